@@ -1,0 +1,96 @@
+"""What the harness needs to know of something to minimise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from optuna.trial import FrozenTrial, Trial
+
+Array = NDArray[np.float64]
+
+
+class Problem:
+    """An Optuna objective to minimise.
+
+    Args:
+        name: What tables call it.
+        objective: Takes a trial and returns the value to minimise.
+        dim: The number of parameters, for the record.
+        optimum_value: What a run's error is measured from. Leave it at 0 for a loss whose best
+            value is unknown.
+        metrics: Takes a run's best trial and returns further columns for ``runs.csv``. It is
+            called once, after the meters have stopped.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        objective: Callable[[Trial], float],
+        *,
+        dim: int = 0,
+        optimum_value: float = 0.0,
+        metrics: Callable[[FrozenTrial], Mapping[str, float]] | None = None,
+    ) -> None:
+        self.name = name
+        self.objective = objective
+        self.dim = dim
+        self.optimum_value = optimum_value
+        self.metrics = metrics
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}, dim={self.dim}>"
+
+
+class Function(Problem):
+    """A function over a box, callable on one point ``(dim,)`` or a population ``(n, dim)``.
+
+    Its ``objective`` suggests the floats ``x0``, ``x1``, ... within the box.
+
+    Args:
+        name: What tables call it.
+        evaluate: Takes ``(n, dim)`` and returns ``(n,)``.
+        bounds: A ``(low, high)`` pair per dimension. Points outside are not clipped.
+        optimum_value: The lowest value.
+        optimum: Where that value is reached, if known.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        evaluate: Callable[[Array], Array],
+        bounds: ArrayLike,
+        *,
+        optimum_value: float = 0.0,
+        optimum: ArrayLike | None = None,
+    ) -> None:
+        self.bounds = np.array(bounds, dtype=float)
+        if self.bounds.ndim != 2 or self.bounds.shape[1] != 2:
+            raise ValueError("bounds must hold one (low, high) pair per dimension.")
+        self.optimum = None if optimum is None else np.array(optimum, dtype=float)
+        self._evaluate = evaluate
+        self._parameters = [(f"x{i}", *pair) for i, pair in enumerate(self.bounds.tolist())]
+        super().__init__(name, self._objective, dim=len(self.bounds), optimum_value=optimum_value)
+
+    def __call__(self, x: ArrayLike) -> Any:
+        """Return a float for one point, and an array of ``n`` values for ``n`` points."""
+        points = np.asarray(x, dtype=float)
+        if points.ndim not in (1, 2) or points.shape[-1] != self.dim:
+            raise ValueError(
+                f"{self.name} takes shape ({self.dim},) or (n, {self.dim}), not {points.shape}."
+            )
+        if points.ndim == 1:
+            return float(self._evaluate(points[None])[0])
+        return self._evaluate(points)
+
+    def _objective(self, trial: Trial) -> float:
+        return float(self([trial.suggest_float(*parameter) for parameter in self._parameters]))
+
+
+def stream(seed: int | None, purpose: str) -> np.random.Generator:
+    """A generator that shares no draws with a sampler given the same seed."""
+    return np.random.default_rng(None if seed is None else [seed, *purpose.encode()])
