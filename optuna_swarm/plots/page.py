@@ -1,0 +1,91 @@
+"""One HTML file of text, tables and Plotly figures that works offline.
+
+Every string is shown as text, whatever markup it holds.
+"""
+
+import html
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+import plotly.io
+from plotly.offline import get_plotlyjs
+
+
+@dataclass(frozen=True)
+class Table:
+    """A data frame, shown without its index.
+
+    Attributes:
+        frame: The cells. Floats are shown to four significant digits.
+        caption: What the table holds.
+        bold: True for the cells to stress, in the frame's shape.
+        folded: Whether it starts closed, under its caption.
+    """
+
+    frame: pd.DataFrame
+    caption: str = ""
+    bold: pd.DataFrame | None = None
+    folded: bool = False
+
+    def rows(self) -> list[list[tuple[str, bool]]]:
+        """Each cell's text, and whether it is stressed."""
+        return [
+            [
+                (format_cell(cell), self.bold is not None and bool(self.bold.iat[i, j]))
+                for j, cell in enumerate(row)
+            ]
+            for i, row in enumerate(self.frame.itertuples(index=False))
+        ]
+
+    def numeric(self) -> list[bool]:
+        """Which columns hold numbers, and are aligned to the right."""
+        return [pd.api.types.is_numeric_dtype(dtype) for dtype in self.frame.dtypes]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading over paragraphs (strings), tables and Plotly figures."""
+
+    title: str
+    blocks: Sequence[str | Table | go.Figure]
+
+
+def format_cell(cell: object) -> str:
+    """Show a value as tables do."""
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return "–"
+    if isinstance(cell, Real) and not isinstance(cell, Integral):
+        value = float(cell)
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e6 else f"{value:.4g}"
+    return str(cell)
+
+
+def plain(text: object) -> str:
+    """Escape a name for use in a figure, since Plotly reads tags and links in its labels."""
+    return html.escape(str(text), quote=False)
+
+
+def write_page(
+    path: str | Path, title: str, sections: Iterable[Section], *, subtitle: str = ""
+) -> Path:
+    """Write the sections to ``path`` as one page, with plotly.js inside it."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("optuna_swarm.plots", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    to_json: Callable[..., Any] = plotly.io.to_json
+    environment.policies["json.dumps_function"] = lambda figure, **_: to_json(figure)
+    environment.tests["table"] = lambda block: isinstance(block, Table)
+    page = environment.get_template("page.html.jinja").render(
+        title=title, subtitle=subtitle, sections=list(sections), plotly_js=get_plotlyjs()
+    )
+    Path(path).write_text(page, encoding="utf-8")
+    return Path(path)
