@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import plotly.io
@@ -26,20 +27,20 @@ class Table:
         caption: What the table holds.
         bold: True for the cells to stress, in the frame's shape.
         folded: Whether it starts closed, under its caption.
+        name: What to call it when it is saved as a file of its own.
     """
 
     frame: pd.DataFrame
     caption: str = ""
     bold: pd.DataFrame | None = None
     folded: bool = False
+    name: str = ""
 
     def rows(self) -> list[list[tuple[str, bool]]]:
         """Each cell's text, and whether it is stressed."""
+        bold = np.zeros(self.frame.shape) if self.bold is None else self.bold.to_numpy()
         return [
-            [
-                (format_cell(cell), self.bold is not None and bool(self.bold.iat[i, j]))
-                for j, cell in enumerate(row)
-            ]
+            [(format_cell(cell), bool(bold[i, j])) for j, cell in enumerate(row)]
             for i, row in enumerate(self.frame.itertuples(index=False))
         ]
 

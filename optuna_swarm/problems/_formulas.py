@@ -58,7 +58,8 @@ def quartic(z: Array) -> Array:
 
 def elliptic(z: Array) -> Array:
     dim = z.shape[-1]
-    return (z * z) @ 1e6 ** (np.arange(dim) / (dim - 1))
+    weights: Array = 1e6 ** (np.arange(dim) / (dim - 1))
+    return (z * z) @ weights
 
 
 def rosenbrock(z: Array) -> Array:

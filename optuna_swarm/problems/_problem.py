@@ -73,7 +73,9 @@ class Function(Problem):
             raise ValueError("bounds must hold one (low, high) pair per dimension.")
         self.optimum = None if optimum is None else np.array(optimum, dtype=float)
         self._evaluate = evaluate
-        self._parameters = [(f"x{i}", *pair) for i, pair in enumerate(self.bounds.tolist())]
+        self._parameters = [
+            (f"x{i}", low, high) for i, (low, high) in enumerate(self.bounds.tolist())
+        ]
         super().__init__(name, self._objective, dim=len(self.bounds), optimum_value=optimum_value)
 
     def __call__(self, x: ArrayLike) -> Any:

@@ -11,7 +11,7 @@ from optuna_swarm.problems._classic import CLASSIC, FIXED_DIMS, MOVABLE, classic
 from optuna_swarm.problems._problem import Problem
 
 FUNCTION_SUITES = ("cec2005", "classic", "shifted")
-_SUITES = (*FUNCTION_SUITES, "tuning", "lssvm", "lstm")
+SUITES = (*FUNCTION_SUITES, "tuning", "lssvm", "lstm")
 
 
 def _models(module: str) -> ModuleType:
@@ -31,13 +31,15 @@ def _members(suite: str) -> Sequence[str]:
             return list(_models("_tuning").TASKS)
         case "lssvm" | "lstm":
             return list(_models("_forecasting").DATASETS)
-    raise ValueError(f"Unknown problem suite {suite!r}. Choose from {', '.join(_SUITES)}.")
+    raise ValueError(f"Unknown problem suite {suite!r}. Choose from {', '.join(SUITES)}.")
 
 
 def _select(suite: str, selector: str) -> Sequence[str]:
     members = _members(suite)
     if selector in ("", "all"):
         return members
+    if suite == "lstm":  # These take hours, so they run only when named.
+        members = [*members, *_models("_forecasting").PAPER_SIZES]
     if selector in members:
         return [selector]
     if suite == "tuning" and selector in ("held-out", "development"):
@@ -58,7 +60,7 @@ def problem_names(selection: str) -> list[str]:
     names: list[str] = []
     suite = ""
     for item in filter(None, map(str.strip, selection.lower().split(","))):
-        if ":" in item or item in _SUITES or not suite:
+        if ":" in item or item in SUITES or not suite:
             suite, _, item = item.partition(":")
         names += [f"{suite}:{member}" for member in _select(suite, item)]
     return list(dict.fromkeys(names))

@@ -1,0 +1,111 @@
+"""Run an experiment into a folder, carrying on from whatever the folder already holds."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import optuna
+from tqdm import tqdm
+
+from optuna_swarm.harness._dispatch import connect, run_locally, run_on_cluster
+from optuna_swarm.harness._experiment import Experiment, check_count
+from optuna_swarm.harness._folder import key_of, open_folder
+from optuna_swarm.harness._published import read_published
+
+
+def bench(
+    experiment: Experiment,
+    out: str | Path,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    keep_studies: bool = False,
+    progress: bool = True,
+) -> Path:
+    """Carry out the runs that ``out`` lacks, and return the path of ``runs.csv``.
+
+    Each run is saved as it ends, so an interrupted call can be repeated. A run that fails or hangs
+    is recorded as such, and is tried again by the next call. :func:`write_report` reads the folder.
+
+    Args:
+        experiment: What to run.
+        out: A new folder, or one that holds part of this experiment.
+        jobs: Runs at a time on this machine. More than it has cores would distort the wall times.
+        scheduler: The address of a Dask scheduler, to run there instead.
+        timeout: Seconds that one run may take. Whatever it is, a run is stopped after an hour
+            without an evaluation.
+        keep_studies: Also save each study to ``studies.db``, for optuna-dashboard.
+        progress: Show a progress bar on standard error.
+
+    Raises:
+        ValueError: ``out`` holds something else, or an argument is wrong.
+    """
+    check_count("jobs", jobs, most=1024)
+    if timeout is not None and not timeout > 0:
+        raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+    if keep_studies and experiment.engine != "optuna":
+        raise ValueError("The minimize engine makes no studies to keep.")
+    try:
+        cloudpickle.dumps(experiment)
+    except Exception as error:
+        raise ValueError(f"The experiment cannot be sent to another process: {error}") from None
+    header = {
+        "name": experiment.name,
+        "definition": experiment.definition(),
+        "published": read_published(experiment.published) if experiment.published else [],
+    }
+    runs = {key_of(run.identity): run for run in experiment.runs()}
+
+    with ExitStack() as stack:
+        client = stack.enter_context(connect(scheduler)) if scheduler else None
+        folder = stack.enter_context(open_folder(Path(out), header, runs))
+        finished = {key for key, record in folder.records.items() if record["status"] == "ok"}
+        todo = [replace(runs[k], keep_trials=keep_studies) for k in runs if k not in finished]
+        records = (
+            run_on_cluster(todo, client, timeout) if client else run_locally(todo, jobs, timeout)
+        )
+        stack.enter_context(closing(records))
+        bar = stack.enter_context(
+            tqdm(
+                total=len(runs),
+                initial=len(runs) - len(todo),
+                unit="run",
+                smoothing=0.05,
+                mininterval=0.2 if sys.stderr.isatty() else 15,
+                disable=not progress,
+            )
+        )
+        for record in records:
+            if trials := record.pop("frozen_trials", None):
+                _keep_study(folder.path / "studies.db", record, trials)
+            folder.add(record | {"jobs": None if client else jobs})
+            if progress and record["status"] != "ok":
+                bar.write(f"{_title(record)}: {record['message']}", file=sys.stderr)
+            bar.update()
+    return folder.path / "runs.csv"
+
+
+def _title(record: dict[str, Any]) -> str:
+    dim = f" d={record['asked_dim']}" if record["asked_dim"] else ""
+    return f"{record['sampler']} on {record['problem']}{dim}, seed {record['seed']}"
+
+
+def _keep_study(
+    path: Path, record: dict[str, Any], trials: Sequence[optuna.trial.FrozenTrial]
+) -> None:
+    """Copy a finished study to disk. It ran in memory, so that no meter counts the database."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    storage = optuna.storages.RDBStorage(f"sqlite:///{path}")
+    try:
+        with suppress(KeyError):  # An interrupted copy may have left part of it.
+            optuna.delete_study(study_name=_title(record), storage=storage)
+        optuna.create_study(storage=storage, study_name=_title(record)).add_trials(trials)
+    finally:
+        storage.engine.dispose()
+        optuna.logging.set_verbosity(verbosity)

@@ -1,0 +1,75 @@
+"""Spread runs over local processes or a Dask cluster. Either way, each run is isolated alike."""
+
+import pickle
+import uuid
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import cloudpickle
+
+from optuna_swarm._lazy import needs_extra
+from optuna_swarm.harness._experiment import Run
+from optuna_swarm.harness._isolation import Hosts
+
+Records = Generator[dict[str, Any], None, None]
+
+
+def run_locally(runs: Sequence[Run], jobs: int, timeout: float | None) -> Records:
+    """Yield each run's record as it ends. Closing the generator stops the rest."""
+    with ThreadPoolExecutor(jobs) as pool, closing(Hosts()) as hosts:
+        for future in as_completed([pool.submit(hosts.execute, run, timeout) for run in runs]):
+            yield future.result()
+
+
+def connect(address: str) -> Any:
+    """Return a client of the Dask scheduler at this address."""
+    with needs_extra("dask"):
+        distributed = import_module("distributed")
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except OSError:
+        raise OSError(f"No Dask scheduler answers at {address}.") from None
+
+
+def run_on_cluster(runs: Sequence[Run], client: Any, timeout: float | None) -> Records:
+    """Like :func:`run_locally`, with one run at a time per worker thread."""
+    distributed = import_module("distributed")
+    token = uuid.uuid4().hex
+    # As bytes, so that Dask neither looks inside a run nor loads its modules on the scheduler.
+    futures = {
+        client.submit(
+            _execute, token, cloudpickle.dumps(run), timeout, key=f"run-{token}-{i}", priority=-i
+        ): run
+        for i, run in enumerate(runs)
+    }
+    try:
+        for future in distributed.as_completed(futures, loop=client.loop):
+            run = futures.pop(future)
+            try:
+                record = future.result()
+            except Exception as error:  # Such as a worker that lacks the user's module.
+                record = run.identity | {"trials": run.trials, "engine": run.engine}
+                record |= {"status": "failed", "message": f"{type(error).__name__}: {error}"}
+            yield record
+    finally:
+        with suppress(Exception):
+            client.cancel(list(futures))
+            client.run(_close, token)
+
+
+@cache
+def _hosts(token: str) -> Hosts:
+    """One experiment's hosts on this worker."""
+    return Hosts()
+
+
+def _execute(token: str, run: bytes, timeout: float | None) -> dict[str, Any]:
+    return _hosts(token).execute(pickle.loads(run), timeout)
+
+
+def _close(token: str) -> None:
+    _hosts(token).close()

@@ -1,0 +1,315 @@
+"""What to run: an experiment, checked before anything starts, and the runs that make it up."""
+
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from importlib.util import find_spec
+from itertools import filterfalse
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, Self
+
+from optuna.samplers import BaseSampler
+
+from optuna_swarm.harness._files import read_toml
+from optuna_swarm.harness._samplers import SWARMS, SamplerSpec, import_path, qualified_name
+from optuna_swarm.problems import (
+    FUNCTION_SUITES,
+    SUITES,
+    Function,
+    Problem,
+    load_problem,
+    problem_names,
+)
+
+ENGINES = ("optuna", "minimize")
+MAX_RUNS = 1_000_000
+MAX_TRIALS = 100_000_000
+
+SamplerLike = str | SamplerSpec | Mapping[str, Any] | Callable[..., BaseSampler]
+ProblemLike = str | Problem | Callable[..., float]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One sampler on one problem with one seed: all that a worker needs."""
+
+    sampler: SamplerSpec
+    problem: str | Problem
+    asked_dim: int | None  # None for a problem that is not one of the built-in functions.
+    seed: int
+    trials: int
+    engine: str
+    budget_known: bool
+    stop_error: float | None
+    trace_memory: bool
+    keep_trials: bool = False
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The fields that tell this run from the experiment's others."""
+        return {
+            "sampler": self.sampler.label,
+            "problem": _name(self.problem),
+            "asked_dim": self.asked_dim,
+            "seed": self.seed,
+        }
+
+    def build_problem(self) -> Problem:
+        if isinstance(self.problem, Problem):
+            return self.problem
+        return load_problem(self.problem, self.asked_dim or 0, self.seed)
+
+    def build_sampler(self) -> BaseSampler:
+        return self.sampler.build(self.seed, self.trials, self.budget_known)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """Every sampler on every problem, with equal budgets and the same seeds.
+
+    Attributes:
+        samplers: Names, import paths, factories that take ``seed``, or :class:`SamplerSpec`.
+        problems: Selections such as ``"cec2005:1-25"``, :class:`~optuna_swarm.problems.Problem`
+            objects, Optuna objectives to minimise, or import paths of either.
+        dim: One dimension or several. Problems with a dimension of their own ignore it.
+        trials: Evaluations per run.
+        trials_per_dim: Evaluations per dimension, in place of ``trials``.
+        seeds: Runs per sampler and problem. A run's seed goes to the sampler and to the noise.
+        first_seed: Seeds count up from here.
+        engine: ``"optuna"`` runs real studies. ``"minimize"`` runs this package's samplers on
+            functions without Optuna, for long protocols.
+        budget_known: Whether adaptive variants are told the budget. Paper variants always are.
+        stop_error: Ends a run once its error is this small.
+        trace_memory: Whether each run is replayed to trace the sampler's own memory.
+        name: The report's title.
+        published: A TOML file of published figures to set beside the results.
+
+    Raises:
+        ValueError: A name, dimension or setting is wrong. The message gives the choices.
+    """
+
+    samplers: str | Sequence[SamplerLike] = "issa,tpe,cmaes,random"
+    problems: ProblemLike | Sequence[ProblemLike] = "cec2005:1-25"
+    dim: int | Sequence[int] = 10
+    trials: int = 200
+    trials_per_dim: int | None = None
+    seeds: int = 5
+    first_seed: int = 0
+    engine: str = "optuna"
+    budget_known: bool = False
+    stop_error: float | None = None
+    trace_memory: bool = True
+    name: str = "Sampler benchmark"
+    published: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        self._check_settings()
+        specs, problems = self._specs(), self._problems()
+        _check_distinct("sampler", [spec.label for spec in specs], "; give each a label")
+        _check_distinct("problem", [_name(problem) for problem in problems], "")
+        _check_distinct("dimension", self._dims(), "")
+        count = sum(spec.seeds or self.seeds for spec in specs) * len(self._cases())
+        if count > MAX_RUNS:
+            raise ValueError(f"The experiment has {count:,} runs; the limit is {MAX_RUNS:,}.")
+        for problem, dim in self._cases():
+            run = self._run(specs[0], problem, dim, self.first_seed)
+            check_count("trials", run.trials, most=MAX_TRIALS)
+            if not isinstance(run.build_problem(), Function) and self.engine == "minimize":
+                raise ValueError(f"{_name(problem)} needs a study: use the optuna engine.")
+        for spec in specs:
+            with warnings.catch_warnings(action="ignore"):
+                spec.build(self.first_seed, run.trials, self.budget_known)
+            if self.engine == "minimize" and spec.path not in SWARMS:
+                raise ValueError(
+                    f"The minimize engine cannot run {spec.label!r}. "
+                    f"Choose from {', '.join(SWARMS)}, or use the optuna engine."
+                )
+
+    @classmethod
+    def from_file(cls, path: str | Path, **overrides: Any) -> Self:
+        """Read a TOML file whose keys are this class's attributes."""
+        settings = read_toml(path)
+        _check_keys(settings, cls, str(path))
+        if not settings:
+            raise ValueError(f"{path} is empty. It should set samplers and problems at least.")
+        if {"trials", "trials_per_dim"} <= settings.keys():
+            raise ValueError(f"{path} sets both trials and trials_per_dim. Keep one.")
+        if "trials" in overrides:
+            settings.pop("trials_per_dim", None)
+        if isinstance(settings.get("published"), str):
+            settings["published"] = Path(path).parent / settings["published"]
+        if "samplers" in overrides:
+            # A label that the file defines selects that entry, with its settings.
+            defined = {spec.label: spec for spec in _specs(settings.get("samplers", []))}
+            overrides["samplers"] = [defined.get(s.label, s) for s in _specs(overrides["samplers"])]
+        settings.setdefault("name", Path(path).stem)
+        return cls(**settings | overrides)
+
+    def runs(self) -> list[Run]:
+        """All runs, sampler by sampler."""
+        cases = self._cases()
+        return [
+            self._run(spec, problem, dim, self.first_seed + repeat)
+            for spec in self._specs()
+            for problem, dim in cases
+            for repeat in range(spec.seeds or self.seeds)
+        ]
+
+    def definition(self) -> dict[str, Any]:
+        """What decides the results, as JSON data. A folder holds one definition."""
+        definition = {
+            "samplers": {
+                s.label: {"name": s.path, "settings": s.settings, "seeds": s.seeds or self.seeds}
+                for s in self._specs()
+            },
+            "problems": {
+                _name(p): None if isinstance(p, str) else qualified_name(p.objective)
+                for p in self._problems()
+            },
+            "dim": sorted(self._dims()),
+            "trials": None if self.trials_per_dim else self.trials,
+            **{
+                key: getattr(self, key)
+                for key in ("trials_per_dim", "first_seed", "engine", "budget_known", "stop_error")
+            },
+        }
+        return dict(json.loads(json.dumps(definition, default=_jsonable)))
+
+    def _check_settings(self) -> None:
+        counts = [("trials", self.trials), ("seeds", self.seeds)]
+        counts += [("dim", dim) for dim in self._dims()]
+        counts += [("seeds", spec.seeds) for spec in self._specs() if spec.seeds is not None]
+        if self.trials_per_dim is not None:
+            counts.append(("trials_per_dim", self.trials_per_dim))
+        for key, count in counts:
+            check_count(key, count)
+        check_count("first_seed", self.first_seed, least=0, most=2**31)
+        if self.engine not in ENGINES:
+            raise ValueError(f"Unknown engine {self.engine!r}. Choose from {', '.join(ENGINES)}.")
+        for key, kind, wanted in (
+            ("budget_known", bool, "true or false"),
+            ("trace_memory", bool, "true or false"),
+            ("stop_error", Real | None, "a number"),
+            ("name", str, "text"),
+            ("published", str | Path | None, "a file name"),
+        ):
+            if not isinstance(getattr(self, key), kind):
+                raise ValueError(f"{key} must be {wanted}, not {getattr(self, key)!r}.")
+
+    def _specs(self) -> list[SamplerSpec]:
+        return _specs(self.samplers)
+
+    def _dims(self) -> list[int]:
+        return _listed(self.dim)
+
+    def _problems(self) -> list[str | Problem]:
+        problems: list[str | Problem] = []
+        for entry in _listed(self.problems):
+            if not isinstance(entry, str):
+                problems.append(_own_problem(entry))
+                continue
+            items = [item.strip() for item in entry.split(",")]
+            problems += problem_names(",".join(filterfalse(_is_import_path, items)))
+            problems += [_own_problem(import_path(i)) for i in filter(_is_import_path, items)]
+        return problems
+
+    def _cases(self) -> list[tuple[str | Problem, int | None]]:
+        return [
+            (problem, dim)
+            for problem in self._problems()
+            for dim in (self._dims() if _suite(problem) in FUNCTION_SUITES else [None])
+        ]
+
+    def _run(self, spec: SamplerSpec, problem: str | Problem, dim: int | None, seed: int) -> Run:
+        trials = self.trials
+        if self.trials_per_dim:
+            if dim is None:
+                raise ValueError(f"{_name(problem)} takes no dim: set trials, not trials_per_dim.")
+            trials = self.trials_per_dim * dim
+        return Run(
+            sampler=spec,
+            problem=problem,
+            asked_dim=dim and int(dim),
+            seed=int(seed),
+            trials=int(trials),
+            engine=self.engine,
+            budget_known=self.budget_known,
+            stop_error=self.stop_error,
+            trace_memory=self.trace_memory,
+        )
+
+
+def check_count(name: str, value: Any, *, least: int = 1, most: int = 10**9) -> None:
+    """Refuse anything but a whole number within the limits."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or not least <= value <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def _check_distinct(kind: str, names: Sequence[object], advice: str) -> None:
+    if not names:
+        raise ValueError(f"The experiment names no {kind}.")
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"The {kind} {name!r} is listed {count} times{advice}.")
+
+
+def _check_keys(settings: Mapping[str, Any], kind: type, where: str) -> None:
+    known = [field.name for field in fields(kind)]
+    for key in settings:
+        if key not in known:
+            raise ValueError(f"Unknown key {key!r} in {where}. Choose from {', '.join(known)}.")
+
+
+def _listed(value: Any) -> list[Any]:
+    several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return list(value) if several else [value]
+
+
+def _specs(samplers: Any) -> list[SamplerSpec]:
+    specs = []
+    for entry in _listed(samplers):
+        if isinstance(entry, str):
+            specs += [SamplerSpec(name) for name in entry.split(",") if name.strip()]
+        elif isinstance(entry, Mapping):
+            _check_keys(entry, SamplerSpec, "a sampler's entry")
+            if "name" not in entry:
+                raise ValueError(f"The sampler entry {dict(entry)} has no name.")
+            specs.append(SamplerSpec(**entry))
+        else:
+            specs.append(entry if isinstance(entry, SamplerSpec) else SamplerSpec(entry))
+    return specs
+
+
+def _is_import_path(name: str) -> bool:
+    """``module.objective``, or ``module:objective`` where the module exists."""
+    match = re.fullmatch(r"([^\W\d]\w*)([.:])[\w.:]+", name)
+    if match is None or match[1].lower() in SUITES:
+        return False
+    return match[2] == "." or find_spec(match[1]) is not None
+
+
+def _own_problem(entry: object) -> Problem:
+    if isinstance(entry, Problem):
+        return entry
+    if not callable(entry):
+        raise ValueError(f"A problem is a name, a Problem or an objective, not {entry!r}.")
+    return Problem(getattr(entry, "__name__", type(entry).__name__), entry)
+
+
+def _name(problem: str | Problem) -> str:
+    return problem if isinstance(problem, str) else problem.name
+
+
+def _suite(problem: str | Problem) -> str | None:
+    return problem.partition(":")[0] if isinstance(problem, str) else None
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else qualified_name(value)

@@ -1,0 +1,172 @@
+"""An experiment's folder: what was asked, and a log of the runs that have ended.
+
+``experiment.json`` holds the format's version, the definition and the machines. ``runs.jsonl``
+gains a line per run and is the record. ``runs.csv`` is a view of it, without the curves.
+"""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from filelock import FileLock, Timeout
+
+FORMAT = 1
+COLUMNS = (
+    *("sampler", "problem", "dim", "seed", "trials", "best_value", "error"),
+    *("wall_s", "sampler_s", "cpu_s", "cpu_percent"),
+    *("baseline_rss_mb", "peak_rss_mb", "sampler_peak_mb"),
+    *("evaluations", "engine", "status", "message"),
+)
+_MANIFEST, _LOG, _TABLE, _LOCK = "experiment.json", "runs.jsonl", "runs.csv", ".lock"
+
+Record = dict[str, Any]
+Key = tuple[str, str, int, int]
+
+
+def key_of(record: Mapping[str, Any]) -> Key:
+    return record["sampler"], record["problem"], record["asked_dim"] or 0, record["seed"]
+
+
+def spreadsheet_safe(cell: Any) -> Any:
+    """Keep a spreadsheet from reading text as a formula."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / _MANIFEST
+    if not path.is_file():
+        raise ValueError(f"{folder} holds no results of optuna-swarm bench: it has no {_MANIFEST}.")
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        newer = manifest["format"] > FORMAT
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{path} is damaged, or was not written by optuna-swarm.") from None
+    if newer:
+        raise ValueError(
+            f"{folder} has format {manifest['format']}, and this optuna-swarm reads up to "
+            f"{FORMAT}. Upgrade optuna-swarm."
+        )
+    return manifest
+
+
+def read_records(folder: Path) -> dict[Key, Record]:
+    """The latest record of each run. A last line that a kill cut short is left out."""
+    path = folder / _LOG
+    records = {}
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    for number, line in enumerate(lines, start=1):
+        try:
+            record = json.loads(line)
+            records[key_of(record)] = record
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"Line {number} of {path} is damaged. Delete that line.") from None
+    return records
+
+
+def flat(record: Record) -> Record:
+    """A record with the problem's own metrics as further columns."""
+    return {**record.get("metrics", {}), **record}
+
+
+def metric_names(records: Iterable[Record]) -> list[str]:
+    names = dict.fromkeys(name for record in records for name in record.get("metrics", ()))
+    return [name for name in names if name not in COLUMNS]
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[TextIO]:
+    """Write a file whole or not at all."""
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        yield file
+    draft.replace(path)
+
+
+class Folder:
+    """Appends runs to a folder. Open it with :func:`open_folder`."""
+
+    def __init__(self, path: Path, manifest: dict[str, Any], order: Iterable[Key]) -> None:
+        self.path = path
+        self.records = read_records(path)
+        self._manifest = manifest
+        self._order = list(order)
+        self._metrics: list[str] = []
+        self._write_manifest()
+        with (path / _LOG).open("a+b") as log:
+            log.seek(0)
+            log.truncate(log.read().rfind(b"\n") + 1)
+        self.write_table()
+
+    def add(self, record: Record) -> None:
+        if machine := record.get("machine"):
+            machines = self._manifest["machines"]
+            if machine not in machines:
+                machines.append(machine)
+                self._write_manifest()
+            record = record | {"machine": machines.index(machine)}
+        with (self.path / _LOG).open("a", encoding="utf-8", newline="") as log:
+            log.write(json.dumps(record, separators=(",", ":")) + "\n")
+        retried = key_of(record) in self.records
+        self.records[key_of(record)] = record
+        if retried or not set(metric_names([record])) <= set(self._metrics):
+            self.write_table()
+        else:
+            with (self.path / _TABLE).open("a", encoding="utf-8", newline="") as file:
+                self._write_rows(file, [record])
+
+    def write_table(self) -> None:
+        """Write ``runs.csv`` anew, in the experiment's order."""
+        self._metrics = metric_names(self.records.values())
+        with _replacing(self.path / _TABLE) as file:
+            header = map(spreadsheet_safe, [*COLUMNS, *self._metrics])
+            csv.writer(file, lineterminator="\n").writerow(header)
+            self._write_rows(file, (self.records[k] for k in self._order if k in self.records))
+
+    def _write_rows(self, file: TextIO, records: Iterable[Record]) -> None:
+        csv.writer(file, lineterminator="\n").writerows(
+            [spreadsheet_safe(row.get(column)) for column in (*COLUMNS, *self._metrics)]
+            for row in ({"dim": record["asked_dim"]} | flat(record) for record in records)
+        )
+
+    def _write_manifest(self) -> None:
+        with _replacing(self.path / _MANIFEST) as file:
+            file.write(json.dumps(self._manifest, indent=1) + "\n")
+
+
+def _claim(path: Path, definition: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the folder's manifest so far, unless the folder is someone else's."""
+    if not (path / _MANIFEST).exists():
+        ours = (_LOG, _TABLE, "report.html", "tables", "studies.db")
+        if taken := [name for name in ours if (path / name).exists()]:
+            raise ValueError(f"{path} already holds {taken[0]}. Choose another folder.")
+        return {"format": FORMAT, "machines": []}
+    manifest = read_manifest(path)
+    for key, value in definition.items():
+        if (stored := manifest["definition"].get(key)) != value:
+            if isinstance(value, dict):
+                detail = f"other {key}" + (", settings or seeds" if key == "samplers" else "")
+            else:
+                detail = f"{key} = {stored}, not {value}"
+            raise ValueError(f"{path} holds another experiment ({detail}). Choose another folder.")
+    return manifest
+
+
+@contextmanager
+def open_folder(path: Path, header: Mapping[str, Any], order: Iterable[Key]) -> Iterator[Folder]:
+    """Start or resume the experiment ``header["definition"]``, holding the folder's lock."""
+    _claim(path, header["definition"])  # Before the lock, so that a refusal leaves no trace.
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(path / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise ValueError(f"Another bench is running in {path}.") from None
+    with lock:
+        folder = Folder(path, _claim(path, header["definition"]) | dict(header), order)
+        try:
+            yield folder
+        finally:
+            folder.write_table()

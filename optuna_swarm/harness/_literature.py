@@ -1,0 +1,114 @@
+"""The report's section that sets published figures beside the measured ones."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from optuna_swarm.harness._comparison import SOLVED, Comparison
+from optuna_swarm.harness._sections import Blocks, labelled, lowest_in_bold
+from optuna_swarm.plots.page import Table
+
+Entry = dict[str, Any]
+_LEVEL = 0.01
+_TIE = 1.1
+
+
+def literature(comparison: Comparison, published: Sequence[Entry]) -> Blocks:
+    """Empty unless some published figures have this comparison's dimension and budget."""
+    entries = [
+        entry
+        for entry in published
+        if (entry["dim"], entry["evaluations"]) == (comparison.dim, comparison.trials)
+        and any(problem in entry["mean"] for problem in comparison.medians.index)
+    ]
+    blocks = [
+        *_reproduction(comparison, [e for e in entries if e.get("sampler") in comparison.samplers]),
+        *_contest(comparison, [e for e in entries if "sampler" not in e]),
+    ]
+    sources = dict.fromkeys(f"Source: {entry['source']}" for entry in entries)
+    return [*blocks, *sources] if blocks else []
+
+
+def _as_errors(comparison: Comparison, entry: Entry) -> pd.Series:
+    means = pd.Series(entry["mean"], dtype=float)
+    if entry.get("quantity", "error") == "error":
+        return means
+    runs = comparison.runs
+    return means - (runs["best_value"] - runs["error"]).groupby(runs["problem"]).median()
+
+
+def _agreement(errors: pd.Series, entry: Entry, problem: str, published_error: float) -> str:
+    if max(errors.mean(), published_error) <= SOLVED:
+        return "agrees"
+    if len(errors) < 2:
+        return "too few runs"
+    # Papers print three digits, so a published mean stands for an interval.
+    printed = abs(entry["mean"][problem])
+    rounding = 0.005 * 10 ** np.floor(np.log10(printed)) if printed else 0.0
+    gap = errors.mean() - published_error
+    if abs(gap) <= rounding:
+        return "agrees"
+    test = stats.ttest_ind_from_stats(
+        *(abs(gap) - rounding, errors.std(), len(errors)),
+        *(0, entry["deviation"][problem], entry["runs"]),
+        equal_var=False,
+    )
+    return "agrees" if test.pvalue >= _LEVEL else "worse here" if gap > 0 else "better here"
+
+
+def _reproduction(comparison: Comparison, entries: Sequence[Entry]) -> Blocks:
+    """Each sampler against what the paper reports for the same algorithm."""
+    rows = []
+    for entry in entries:
+        published_errors = _as_errors(comparison, entry)
+        for problem, mean in entry["mean"].items():
+            if (runs := comparison.cells.get((problem, entry["sampler"]))) is not None:
+                ours = runs[entry.get("quantity", "error")]
+                word = _agreement(runs["error"], entry, problem, published_errors[problem])
+                theirs = float(mean), float(entry["deviation"][problem])
+                rows.append((entry["algorithm"], problem, *theirs, ours.mean(), ours.std(), word))
+    if not rows:
+        return []
+    columns = ["Published mean", "Published deviation", "Mean here", "Deviation here"]
+    table = pd.DataFrame(rows, columns=["Algorithm", "Problem", *columns, "Outcome"])
+    text = (
+        f"{(table['Outcome'] == 'agrees').sum()} of {len(table)} published means are reproduced: "
+        f"both errors are at most {SOLVED:g}, or Welch's t-test finds no difference at the "
+        f"{_LEVEL} level beyond the rounding to three digits."
+    )
+    misses = table[table["Outcome"].str.endswith("here")]
+    for (algorithm, word), problems in misses.groupby(["Algorithm", "Outcome"], sort=False)[
+        "Problem"
+    ]:
+        text += f" {algorithm} is {word} on {', '.join(problems)}."
+    return [text, Table(table, "Published and measured results", name="reproduction")]
+
+
+def _contest(comparison: Comparison, entries: Sequence[Entry]) -> Blocks:
+    """The samplers among other published algorithms, by mean error."""
+    if not entries:
+        return []
+    theirs = pd.DataFrame(
+        {f"{e['algorithm']} (published)": _as_errors(comparison, e) for e in entries}
+    )
+    means = comparison.by_problem("error", "mean").join(theirs).dropna()
+    if means.empty:
+        return []
+    means = means.mask(means <= SOLVED, 0.0)
+    table = pd.DataFrame({"Mean rank": means.rank(axis=1).mean().round(2)})
+    for rival in theirs:
+        level = means.drop(columns=rival).le(_TIE * means[rival], axis=0).sum()
+        table[f"Beats or ties {rival.removesuffix(' (published)')}"] = level.map(
+            lambda count: f"{count} of {len(means)}"
+        )
+    return [
+        Table(
+            labelled(table.sort_values("Mean rank", kind="stable"), "Algorithm"),
+            f"By mean error. A tie is within 10%, or both errors at most {SOLVED:g}.",
+            name="published-ranking",
+        ),
+        lowest_in_bold(means, f"Mean error, shown as 0 up to {SOLVED:g}", "published-errors"),
+    ]
