@@ -1,0 +1,139 @@
+"""``optuna-swarm tune``: from a table to a tuned, saved model."""
+
+import argparse
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from optuna_swarm.forecast import Reading, TuneResult
+
+
+def add_parser(subparsers: Any) -> None:
+    """Add the command."""
+    parser = subparsers.add_parser(
+        "tune",
+        help="tune a forecaster or regression on your table",
+        description="Tune a model of one column, score it on rows that tuning never saw, and save "
+        "it. After Ctrl-C, the same command carries on.",
+    )
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a CSV, TSV or xlsx table")
+    add("--target", required=True, metavar="COLUMN", help="the column to predict: name or number")
+    add(
+        "--time",
+        action="append",
+        metavar="COLUMN",
+        help="forecast along this column (repeat it for a date and a time of day); without it, "
+        "each row is predicted from its other columns",
+    )
+    add("--model", choices=("lssvm", "lstm", "linear"), default="lssvm", help="default: lssvm")
+    add("--sampler", default="issa", metavar="NAME", help="issa (default), dggo, de, tpe, ...")
+    add("--trials", type=int, default=40, metavar="N", help="size of the study (default: 40)")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--select-features", action="store_true", help="first search for a subset of the features")
+    add("--drop", action="append", default=[], metavar="COLUMN", help="a column not to use")
+    add("--out", type=Path, metavar="DIR", help="default: optuna-swarm-FILE-MODEL")
+
+    add = parser.add_argument_group("forecasting").add_argument
+    add("--horizon", type=int, default=1, metavar="N", help="steps ahead (default: 1)")
+    add("--step", metavar="LENGTH", help="average the rows in steps such as 15min, 1D or 1month")
+    add(
+        "--season",
+        type=int,
+        action="append",
+        default=[],
+        metavar="N",
+        help="a season's length in steps (default: a day and a week, or a year)",
+    )
+    add(
+        "--no-linear-part",
+        action="store_true",
+        help="fit the model to the series itself, not to what a ridge regression leaves",
+    )
+
+    add = parser.add_argument_group("search").add_argument
+    add(
+        "--space",
+        default="default",
+        metavar="NAME",
+        help="for lssvm: default, paper, per-feature; for lstm: default, small, issa, dggo",
+    )
+    add("--folds", type=int, metavar="K", help="1 for 70/10/20 (default: 5 on small tables)")
+    add("--jobs", type=int, default=1, metavar="N", help="trials at once (default: 1)")
+    add_reading_options(parser)
+    parser.set_defaults(run=_run)
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    """Add an option for each field of `Reading`."""
+    add = parser.add_argument_group("where the file is ambiguous").add_argument
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--date-order", choices=("dmy", "mdy", "ymd"), help="for dates such as 01/02/03")
+    add("--timezone", metavar="ZONE", help="such as Europe/Berlin, to undo clock changes")
+    add("--missing", action="append", default=[], metavar="TEXT", help="a mark for no value")
+    add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    add("--sheet", metavar="NAME", help="the workbook's sheet")
+
+
+def reading_options(arguments: argparse.Namespace) -> "Reading":
+    """Collect the options of `add_reading_options`."""
+    from optuna_swarm.forecast import Reading
+
+    return Reading(**{field.name: getattr(arguments, field.name) for field in fields(Reading)})
+
+
+def print_note(note: str) -> None:
+    """Tell the user how the table was read."""
+    print(f"Note: {note}", file=sys.stderr)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from optuna_swarm.forecast import tune
+
+    out = arguments.out or Path(f"optuna-swarm-{arguments.file.stem}-{arguments.model}")
+    try:
+        result = tune(
+            arguments.file,
+            arguments.target,
+            time=arguments.time,
+            model=arguments.model,
+            sampler=arguments.sampler,
+            trials=arguments.trials,
+            seed=arguments.seed,
+            select_features=arguments.select_features,
+            out=out,
+            horizon=arguments.horizon,
+            step=arguments.step,
+            seasons=arguments.season,
+            drop=arguments.drop,
+            space=arguments.space,
+            folds=arguments.folds,
+            linear_part=not arguments.no_linear_part,
+            jobs=arguments.jobs,
+            reading=reading_options(arguments),
+            progress=True,
+            on_note=print_note,
+        )
+    except KeyboardInterrupt:
+        print(
+            "Interrupted. Finished trials are kept: the same command carries on.", file=sys.stderr
+        )
+        return 130
+    _print_summary(result, out)
+    return 0
+
+
+def _print_summary(result: "TuneResult", out: Path) -> None:
+    metrics = result.metrics
+    ahead = f", {metrics['horizon']} x {metrics['step']} ahead" if metrics["horizon"] else ""
+    print(f"{metrics['target']}{ahead}, on {metrics['test']['rows']:,} test rows:")
+    scores = result.scores()[["rmse", "mae", "mape", "r2"]]
+    scores.columns = ["RMSE", "MAE", "MAPE %", "R2"]
+    print(scores.to_string(float_format="{:.5g}".format, na_rep="-", col_space=10))
+    print(metrics["verdict"])
+    if result.selection is not None:
+        print("Chosen features:", ", ".join(metrics["features"]))
+    print("Best settings:", ", ".join(f"{k}={v:.4g}" for k, v in metrics["best_params"].items()))
+    print(f"Report: {out / 'report.html'}")

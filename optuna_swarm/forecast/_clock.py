@@ -1,0 +1,165 @@
+"""The even grid that a series' stamps are laid on."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from optuna_swarm.forecast._numbers import Array, Indices
+from optuna_swarm.forecast._stamps import is_dated
+
+DAY = 86_400.0
+_SECONDS_PER_TICK = {"seconds": 1.0, "workdays": DAY, "months": 30.436875 * DAY}
+_EPOCH = np.datetime64("1970-01-01")  # A Thursday.
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Position p on the grid is the time ``origin + p * step``, counted in ``unit``.
+
+    Attributes:
+        unit: "seconds", "workdays" or "months" since 1970, or "count" for plain numbers.
+        origin: The time of position 0.
+        step: The time between positions.
+        binned: Whether the user chose the step, so that rows are averaged within each one.
+        offset: The seconds east of UTC in which times are shown, for stamps that had a zone.
+        day: For months, the day of the month that stamps fall on. 31 is the last.
+    """
+
+    unit: str
+    origin: float = 0.0
+    step: float = 1.0
+    binned: bool = False
+    offset: float | None = None
+    day: int = 1
+
+    @classmethod
+    def fit(cls, stamps: pd.Series, step: str | None) -> Self:
+        """Find the spacing of stamps, none of them missing, or take the user's."""
+        clock = cls("count")
+        if is_dated(stamps):
+            offset = stamps.min().utcoffset()
+            clock = cls("seconds", offset=None if offset is None else offset.total_seconds())
+        if step is not None:
+            unit, size = _parse_step(step, clock.unit)
+            # Weeks start on a Monday.
+            origin = 4 * DAY if unit == "seconds" and size % (7 * DAY) == 0 else 0.0
+            return replace(clock, unit=unit, step=size, origin=origin, binned=True)
+
+        size = clock.spacing(stamps)
+        if clock.unit == "seconds":
+            days = clock._local(stamps).dt.round("D").dt
+            months = size / _SECONDS_PER_TICK["months"]
+            if months > 0.9 and abs(months - round(months)) < 0.1 and size != 28 * DAY:
+                day = 31 if days.is_month_end.mean() > 0.5 else int(days.day.median())
+                clock, size = replace(clock, unit="months", day=day), round(months)
+            elif size == DAY and len(stamps) > 10 and (days.weekday < 5).all():
+                clock, size = replace(clock, unit="workdays"), 1
+        ticks = clock._ticks(stamps)
+        # The first stamp may be off the beat, so the origin follows the majority.
+        drift = (ticks - ticks.min() + size / 2) % size - size / 2
+        return replace(clock, step=float(size), origin=float(ticks.min() + np.median(drift)))
+
+    @property
+    def seconds(self) -> float | None:
+        """The usual length of a step, where the time is dates."""
+        return self.step * _SECONDS_PER_TICK[self.unit] if self.unit != "count" else None
+
+    def describe(self) -> str:
+        """The step, in words."""
+        size, unit = self.step, self.unit.removesuffix("s")
+        if self.unit == "seconds":
+            lengths = {"day": DAY, "hour": 3600, "minute": 60}
+            unit = next((name for name, length in lengths.items() if size % length == 0), unit)
+            size /= lengths.get(unit, 1)
+        return f"{size:g}" if unit == "count" else f"{size:g} {unit}{'s' * (size != 1)}"
+
+    def spacing(self, stamps: pd.Series) -> float:
+        """The usual distance between stamps, in ``unit``, rounded where they jitter."""
+        steps = np.diff(np.unique(self._ticks(stamps)))
+        if not len(steps):
+            raise ValueError("All rows have the same time.")
+        # Gaps are left out before the mean, which is not thrown by rounded stamps.
+        middle = float(np.quantile(steps, 0.4, method="lower"))
+        usual = steps[np.abs(steps - middle) < 0.3 * middle]
+        if np.mean(usual == middle) > 0.9 and self.unit != "seconds":
+            return float(f"{middle:.10g}")
+        size = float(usual.mean())
+        if self.unit == "seconds":
+            for length in (DAY, 3600, 60, 1, 1e-3):
+                whole = round(size / length) * length
+                if whole == middle or abs(whole - size) < 0.005 * size:
+                    return float(whole)
+        return size
+
+    def aligned(self, stamps: pd.Series) -> Self:
+        """This clock, moved onto other stamps if they all lie off its beat by the same time."""
+        drift = (self._ticks(stamps) - self.origin) % self.step
+        moved = not self.binned and np.ptp(drift) == 0
+        return replace(self, origin=self.origin + float(drift[0])) if moved else self
+
+    def positions(self, stamps: pd.Series) -> Indices:
+        """Each stamp's nearest position, or with a chosen step the one that it falls in."""
+        steps = (self._ticks(stamps) - self.origin) / self.step
+        return np.floor(steps + (1e-9 if self.binned else 0.5)).astype(np.intp)
+
+    def times(self, positions: Indices) -> pd.Index:
+        """The times of positions."""
+        ticks = self.origin + positions * self.step
+        whole = np.round(ticks).astype(np.int64)
+        if self.unit == "count":
+            return pd.Index(whole if (ticks == whole).all() else ticks.round(9))
+        if self.unit == "months":
+            months = whole.astype("datetime64[M]")
+            last = (months + 1).astype("datetime64[D]") - 1
+            dates = np.minimum(months.astype("datetime64[D]") + (self.day - 1), last)
+        elif self.unit == "workdays":
+            dates = np.busday_offset(_EPOCH, whole)
+        else:
+            dates = np.round(ticks * 1e6).astype("datetime64[us]")
+        return pd.DatetimeIndex(dates.astype("datetime64[us]")).tz_localize(self._zone)
+
+    @property
+    def _zone(self) -> timezone | None:
+        return None if self.offset is None else timezone(timedelta(seconds=self.offset))
+
+    def _local(self, stamps: pd.Series) -> pd.Series:
+        if stamps.dt.tz is not None and self._zone is not None:
+            stamps = stamps.dt.tz_convert(self._zone)
+        return stamps.dt.tz_localize(None)
+
+    def _ticks(self, stamps: pd.Series) -> Array:
+        if is_dated(stamps) == (self.unit == "count"):
+            kinds = ("plain numbers", "dates") if self.unit == "count" else ("dates", "numbers")
+            raise ValueError("The model's times were {}, and this table's are {}.".format(*kinds))
+        if self.unit == "count":
+            return np.asarray(stamps, dtype=float)
+        local = self._local(stamps).to_numpy("datetime64[us]")
+        if self.unit == "seconds":
+            return np.asarray(local.astype(np.int64) / 1e6)
+        if not self.binned:
+            local = local + np.timedelta64(1, "h")  # Midnight in summer time is 23:00 in winter's.
+        if self.unit == "months":
+            return np.asarray(local.astype("datetime64[M]").astype(np.int64), dtype=float)
+        return np.asarray(np.busday_count(_EPOCH, local.astype("datetime64[D]")), dtype=float)
+
+
+def _parse_step(step: str, unit: str) -> tuple[str, float]:
+    count, months, _ = step.lower().partition("month")
+    try:
+        if unit == "count":
+            size = float(step)
+        elif months:
+            unit, size = "months", float(int(count.strip() or 1))
+        else:
+            duration = pd.Timedelta(re.sub(r"d$", "D", step))
+            size = 0.0 if step.isdigit() else duration.total_seconds()
+    except ValueError:
+        size = 0.0
+    if not 0 < size < np.inf:
+        example = "a number" if unit == "count" else "a duration such as 15min, 1h, 1D or 1month"
+        raise ValueError(f"--step must be {example}, not {step!r}.")
+    return unit, size

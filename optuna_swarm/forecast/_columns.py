@@ -1,0 +1,116 @@
+"""Which of a table's other columns are inputs, and how each becomes numbers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from optuna_swarm.forecast._numbers import Array, Mask
+from optuna_swarm.forecast._stamps import is_dated, read_stamps
+from optuna_swarm.forecast._table import Table
+
+_MOST_CATEGORIES = 50
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|no|nr|index|row|instant|unnamed)([\W_]|$))|[a-z]I[dD]$|^#$"
+)
+_DATE = re.compile(r"\d{1,4}[-./ ]\w{1,9}[-./ ]\d{2,4}\b|[A-Za-z]{3,9} \d\d?, \d{4}")
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input column.
+
+    Attributes:
+        name: Its name in the table.
+        kind: "number", "date" or "text".
+        fill: What stands in for a missing number: the median of the training rows.
+        has_gaps: Whether any of those rows lacked it.
+        categories: For text, the values that get an indicator each.
+    """
+
+    name: str
+    kind: str
+    fill: float = 0.0
+    has_gaps: bool = False
+    categories: list[str] = field(default_factory=list)
+
+    def read(self, table: Table) -> Array:
+        """A number for each row: for text the category's index, and -1 for any other."""
+        name = table.find(self.name)
+        if self.kind == "number":
+            return table.numbers(name)
+        if self.kind == "date":
+            stamps = read_stamps(table, [name])
+            stamps = stamps.dt.tz_localize(None) if is_dated(stamps) else pd.to_datetime(stamps)
+            return np.asarray((stamps - pd.Timestamp(0)) / pd.Timedelta(days=1), dtype=float)
+        return np.asarray(pd.Index(self.categories).get_indexer(_labels(table, name)), dtype=float)
+
+    def encode(self, values: Array) -> Array:
+        """The result of `read` as (rows, features), with nothing missing."""
+        if self.kind == "text":
+            return np.asarray(values[:, None] == np.arange(len(self.categories)), dtype=float)
+        return np.where(np.isnan(values), self.fill, values)[:, None]
+
+
+def choose_columns(table: Table, names: Sequence[str], seen: Mask, *, series: bool) -> list[Column]:
+    """Describe the useful columns from the ``seen`` rows alone, and note why others are not."""
+    columns: list[Column] = []
+    left_out: dict[str, list[str]] = {}
+    for name in names:
+        if table.is_numeric(name):
+            found = _number(Column(name, "number"), table, seen, alone=len(names) == 1 > series)
+        elif table.text(name)[seen].dropna().head(100).map(_DATE.match).notna().all():
+            found = "more dates" if series else _date(name, table, seen)
+        else:
+            found = _text(name, _labels(table, name)[seen])
+        if isinstance(found, Column):
+            columns.append(found)
+        else:
+            left_out.setdefault(found, []).append(repr(name))
+    for reason, listed in left_out.items():
+        table.note(f"Left out {', '.join(listed)}: {reason}.")
+    return columns
+
+
+def _labels(table: Table, name: str) -> pd.Series:
+    return table.text(name).fillna("").str.casefold()
+
+
+def _number(column: Column, table: Table, seen: Mask, *, alone: bool) -> Column | str:
+    values = column.read(table)[seen]
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return "empty"
+    if np.ptp(known) == 0 and len(known) > 0.9 * len(values):
+        return "constant"
+    if column.kind == "number" and not alone and _is_row_id(column.name, known):
+        return "row id"
+    return Column(column.name, column.kind, float(np.median(known)), len(known) < len(values))
+
+
+def _is_row_id(name: str, values: Array) -> bool:
+    if (values % 1).any() or len(np.unique(values)) < 0.99 * len(values):
+        return False
+    # The test rows, a fifth, are missing from the count.
+    counts_rows = np.ptp(values) < 1.35 * len(values) and "year" not in name.casefold()
+    return bool(counts_rows or _ID_NAME.search(name))
+
+
+def _date(name: str, table: Table, seen: Mask) -> Column | str:
+    try:
+        found = _number(Column(name, "date"), table, seen, alone=False)
+    except ValueError as error:
+        return str(error).removesuffix(".")
+    table.note(f"{name!r} holds dates and is used as a number. To forecast, pass it to --time.")
+    return found
+
+
+def _text(name: str, labels: pd.Series) -> Column | str:
+    counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    if len(counts) == 1:
+        return "constant"
+    if len(counts) > 0.5 * len(labels):
+        return "text that rarely repeats, such as an id"
+    return Column(name, "text", categories=counts[counts > 1].index[:_MOST_CATEGORIES].tolist())

@@ -1,0 +1,172 @@
+"""The features of a series at each step, from that step and earlier ones alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import signal
+
+from optuna_swarm.forecast._clock import DAY, Clock
+from optuna_swarm.forecast._columns import Column
+from optuna_swarm.forecast._numbers import Array
+from optuna_swarm.forecast._series import carried_forward
+
+_YEAR = 365.25 * DAY
+_CYCLES = {"hour": DAY, "weekday": 7 * DAY, "day of month": _YEAR / 12, "day of year": _YEAR}
+
+
+class Feature(NamedTuple):
+    """Columns of the model's input that are chosen and explained together."""
+
+    name: str
+    kind: str  # "history" of the target, "calendar", or "other" columns.
+    values: Array  # (rows,) or (rows, columns)
+    indicator: bool = False  # Zeros and ones, which are not scaled.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which features a series gets.
+
+    Attributes:
+        horizon: How many steps ahead are forecast.
+        window: How many recent steps are inputs; also the length of the rolling windows.
+        seasons: The lengths of the seasons, in steps.
+        calendar: The calendar cycles that the training rows cover.
+        divisors: The columns that the target is divided by, each with its smallest value.
+        unusual: The deviation from the rolling mean beyond which a step is flagged.
+    """
+
+    horizon: int
+    window: int
+    seasons: list[int]
+    calendar: list[str]
+    divisors: dict[str, float]
+    unusual: float
+
+    @classmethod
+    def fit(
+        cls,
+        target: Array,
+        numbers: Mapping[str, Array],
+        clock: Clock,
+        horizon: int,
+        seasons: Sequence[int],
+    ) -> Self:
+        """Choose from the steps that tuning may see. ``seasons`` may be empty."""
+        size, step = len(target), clock.seconds
+        if any(not 2 <= season <= size // 2 for season in seasons):
+            raise ValueError(f"--season must be from 2 to {size // 2} steps for this table.")
+        natural = [round(cycle / step) for cycle in (DAY, 7 * DAY, _YEAR)] if step else []
+        if step == DAY:  # A year of whole weeks keeps the weekday.
+            natural = [5, 260] if clock.unit == "workdays" else [7, 364]
+        natural = [season for season in natural if 2 <= season <= size // 3][:2]
+        seasons = sorted(set(seasons)) or natural or _repeats_after(target)
+        shortest = seasons[0] if seasons else 12
+        window = min(max(shortest, 12) if shortest <= 96 else 48, max(2, size // 8))
+        calendar = [
+            name
+            for name, cycle in _CYCLES.items()
+            if step and 1.9 * step < cycle < size * step / (6 if name == "day of month" else 1.9)
+            if name != "weekday" or step <= DAY
+        ]
+        divisors = {
+            name: float(np.nanmin(values))
+            for name, values in numbers.items()
+            if np.nanmin(values) > 0.1 * np.nanmedian(values) > 0
+        }
+        deviation = target - _rolling(target, window)[0]
+        return cls(horizon, window, seasons, calendar, divisors, float(2 * np.nanstd(deviation)))
+
+    @property
+    def lags(self) -> dict[str, list[int]]:
+        """By feature, how many steps before the newest known value each lag lies."""
+        lags = {"recent lags": list(range(2, self.window))}
+        taken = set(range(self.window))
+        for season in self.seasons:
+            # The steps to forecast and the newest known ones, as they were a season ago.
+            around = set(range(max(0, season - self.horizon - 1), season + 2)) - taken
+            lags[f"lags near {season}"] = sorted(around)
+            taken |= around
+        return {name: found for name, found in lags.items() if found}
+
+    @property
+    def reach(self) -> int:
+        """How many earlier steps a step's features need."""
+        return max([self.window - 1, *(found[-1] for found in self.lags.values())])
+
+    def features(
+        self, target: Array, inputs: Sequence[tuple[Column, Array]], ahead: pd.Index
+    ) -> Iterator[Feature]:
+        """The features of each step, given the target without gaps and the time to forecast."""
+        mean, spread = _rolling(target, self.window)
+        yield Feature("last value", "history", target)
+        yield Feature("change", "history", target - lagged(target, [1])[:, 0])
+        # Lags are taken relative to the last value, so that a rising series looks the same.
+        for name, lags in self.lags.items():
+            yield Feature(name, "history", lagged(target, lags) - target[:, None])
+        yield Feature("rolling mean", "history", mean)
+        yield Feature("rolling deviation", "history", spread)
+        yield Feature("deviation from mean", "history", np.abs(target - mean))
+        flagged = np.abs(target - mean) > self.unusual
+        yield Feature("deviation flag", "history", flagged.astype(float), True)
+
+        for name in self.calendar:
+            if name == "weekday":
+                yield Feature(name, "calendar", np.eye(7)[ahead.weekday], True)
+            else:
+                turn = 2 * np.pi * _share_of_cycle(name, ahead)
+                yield Feature(name, "calendar", np.column_stack([np.sin(turn), np.cos(turn)]))
+
+        for column, raw in inputs:
+            name, encoded = column.name, column.encode(carried_forward(raw))
+            yield Feature(f"{name}: last value", "other", encoded, column.kind == "text")
+            if column.kind == "number":
+                values = encoded[:, 0]
+                yield Feature(f"{name}: change", "other", values - lagged(values, [1])[:, 0])
+                yield Feature(f"{name}: rolling mean", "other", _rolling(values, self.window)[0])
+                if name in self.divisors:
+                    ratio = target / np.maximum(values, self.divisors[name])
+                    yield Feature(f"{name}: ratio", "other", ratio)
+
+
+def row_features(inputs: Sequence[tuple[Column, Array]]) -> Iterator[Feature]:
+    """The features of a table without a time."""
+    for column, raw in inputs:
+        yield Feature(column.name, "other", column.encode(raw), column.kind == "text")
+        if column.has_gaps:
+            yield Feature(f"{column.name}: missing", "other", np.isnan(raw) * 1.0, True)
+
+
+def lagged(values: Array, lags: Sequence[int]) -> Array:
+    """(steps, lags) of earlier values. The first value stands for those before the start."""
+    return values.take(np.arange(len(values))[:, None] - np.array(lags), mode="clip")
+
+
+def _rolling(values: Array, window: int) -> tuple[Array, Array]:
+    """Each window's mean and deviation. Running sums would make them depend on older steps."""
+    padded = np.concatenate([np.full(window - 1, values[0]), values])
+    offsets = np.lib.stride_tricks.sliding_window_view(padded, window) - values[:, None]
+    return values + offsets.mean(axis=1), offsets.std(axis=1)
+
+
+def _share_of_cycle(name: str, times: pd.DatetimeIndex) -> Array:
+    if name == "hour":
+        return np.asarray((times - times.normalize()) / pd.Timedelta(days=1))
+    if name == "day of month":
+        return np.asarray((times.day - 1) / times.days_in_month)
+    return np.asarray((times.dayofyear - 1) / 365.25)
+
+
+def _repeats_after(target: Array) -> list[int]:
+    """The season that the autocorrelation shows, if there is a clear one."""
+    found: list[int] = []
+    for values in (np.diff(target), signal.detrend(target)):
+        centred = values - values.mean()
+        sums = signal.correlate(centred, centred)[len(centred) - 1 :][: len(target) // 3]
+        if not found and sums[0] > 0:
+            peaks, _ = signal.find_peaks(sums / sums[0], height=0.3, prominence=0.3)
+            found = [int(peak) for peak in peaks if sums[peak] >= 0.9 * sums[peaks].max()][:1]
+    return found

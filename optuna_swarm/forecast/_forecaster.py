@@ -1,0 +1,174 @@
+"""A tuned model with its preprocessing, and the file that holds both."""
+
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from optuna_swarm import models
+from optuna_swarm.forecast._clock import Clock
+from optuna_swarm.forecast._columns import Column
+from optuna_swarm.forecast._features import Recipe
+from optuna_swarm.forecast._learner import Learner
+from optuna_swarm.forecast._reading import Reading, name_key
+from optuna_swarm.forecast._samples import Samples, Scaler
+from optuna_swarm.forecast._series import Grid
+from optuna_swarm.forecast._stamps import read_stamps
+from optuna_swarm.forecast._table import Source, Table
+from optuna_swarm.forecast._task import read_target
+
+MODEL_FILE = "model.npz"
+FORMAT = 1
+_FITTED = {
+    "LSSVMRegressor": ("n_features_in_", "gamma_", "support_vectors_", "dual_coef_", "intercept_"),
+    "LSTMRegressor": ("n_features_in_", "x_mean_", "x_scale_", "y_mean_", "y_scale_", "history_"),
+}
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Predicts from tables like the one it was tuned on. `tune` makes one; `load` reads one."""
+
+    target: str
+    time: list[str]
+    columns: list[Column]
+    clock: Clock | None
+    recipe: Recipe | None
+    scaler: Scaler
+    learner: Learner
+    reading: Reading
+
+    def predict(self, data: Source, reading: Reading | None = None) -> pd.DataFrame:
+        """Predict each row of a table, and for a series the steps past its end.
+
+        Returns:
+            For plain rows: ``row`` (from 1), ``actual`` and ``predicted``. For a series:
+            ``time``, ``actual``, ``predicted`` and ``steps_ahead``. Each time with enough
+            history is forecast from a whole horizon before it, and the times past the end from
+            the last row. ``attrs["notes"]`` says what was skipped or filled.
+        """
+        wanted = [self.target, *self.time, *(column.name for column in self.columns)]
+        table = Table(data, reading, wanted, usual=self.reading)
+        if self.clock is None or self.recipe is None:
+            frame = self._predict_rows(table)
+        else:
+            frame = self._predict_series(table, self.clock, self.recipe)
+        frame.attrs["notes"] = table.notes
+        return frame
+
+    def _predict_rows(self, table: Table) -> pd.DataFrame:
+        actual = np.full(len(table), np.nan)
+        if name_key(self.target) in map(name_key, table.names):
+            actual = table.numbers(table.find(self.target))
+        samples = Samples.of_rows(table, actual, self.columns)
+        X = self.scaler.transform(samples.features)
+        predicted = self.learner.predict(X, np.arange(len(X)))[:, 0]
+        return pd.DataFrame({"row": samples.labels, "actual": actual, "predicted": predicted})
+
+    def _predict_series(self, table: Table, clock: Clock, recipe: Recipe) -> pd.DataFrame:
+        target = read_target(table, table.find(self.target))
+        stamps = read_stamps(table, [table.find(name) for name in self.time])
+        dated = stamps[~np.isnan(target)].dropna()
+        spacing = clock.spacing(dated) / clock.step
+        if spacing > 1.5 or (spacing < 0.67 and not clock.binned):
+            raise ValueError(
+                f"The model takes a row every {clock.describe()}, and this table has one every "
+                f"{Clock.fit(dated, None).describe()}."
+            )
+        clock = clock.aligned(dated)
+        grid = Grid(table, clock, stamps, target)
+        first, horizon = recipe.reach + self.learner.steps - 1, recipe.horizon
+        if grid.size <= first:
+            raise ValueError(
+                f"A forecast needs the last {first + 1:,} steps of {clock.describe()}, and this "
+                f"table covers {grid.size:,}."
+            )
+        samples = Samples.of_series(table, target, self.columns, grid, clock, recipe)
+        origins = np.arange(first, grid.size)
+        outputs = self.learner.predict(self.scaler.transform(samples.features), origins)
+        outputs += samples.anchor[origins, None]
+        inside = outputs[:-horizon, -1]
+        steps = np.arange(grid.size - len(inside), grid.size + horizon)
+        return pd.DataFrame(
+            {
+                "time": samples.labels[steps],
+                "actual": np.append(samples.actual, np.full(horizon, np.nan))[steps],
+                "predicted": np.append(inside, outputs[-1]),
+                "steps_ahead": np.append(np.full(len(inside), horizon), np.arange(horizon) + 1),
+            }
+        )
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write ``model.npz`` to a folder: NumPy arrays and a JSON description, with no pickle."""
+        learner, estimator = self.learner, self.learner.estimator
+        arrays: dict[str, Any] = {
+            "scaler": self.scaler.table,
+            "slopes": learner.slopes,
+            "intercept": learner.intercept,
+        }
+        about: dict[str, Any] = {
+            "format": FORMAT,
+            "target": self.target,
+            "time": self.time,
+            "columns": [asdict(column) for column in self.columns],
+            "clock": self.clock and asdict(self.clock),
+            "recipe": self.recipe and asdict(self.recipe),
+            "reading": asdict(self.reading),
+            "names": self.scaler.names,
+            "kinds": self.scaler.kinds,
+            "steps": learner.steps,
+            "estimator": None,
+        }
+        if estimator is not None:
+            kind = type(estimator).__name__
+            about |= {"estimator": kind, "settings": estimator.get_params()}
+            arrays |= {name: getattr(estimator, name) for name in _FITTED[kind]}
+            arrays |= {f"weights:{k}": w for k, w in getattr(estimator, "weights_", {}).items()}
+        path = Path(folder) / MODEL_FILE
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial.npz")
+        np.savez(partial, about=json.dumps(about, default=lambda array: array.tolist()), **arrays)
+        return partial.replace(path)
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """Read the model that `save` or `tune` wrote to a folder."""
+        path = Path(folder) if Path(folder).suffix == ".npz" else Path(folder) / MODEL_FILE
+        if not path.is_file():
+            raise ValueError(f"There is no {MODEL_FILE} in {folder}: run tune there to its end.")
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            about = json.loads(str(arrays["about"]))
+            if about["format"] <= FORMAT:
+                return cls._restored(about, arrays)
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise ValueError(f"{path} is damaged, or not a saved model.") from error
+        raise ValueError(
+            f"{path} has format {about['format']}, and this release reads up to {FORMAT}: "
+            "upgrade optuna-swarm."
+        )
+
+    @classmethod
+    def _restored(cls, about: dict[str, Any], arrays: dict[str, Any]) -> Self:
+        estimator = None
+        if kind := about["estimator"]:
+            fitted = {name: arrays[name][()] for name in _FITTED[kind]}
+            estimator = getattr(models, kind)(**about["settings"])
+            weights = {k.partition(":")[2]: w for k, w in arrays.items() if ":" in k}
+            vars(estimator).update(fitted | ({"weights_": weights} if weights else {}))
+        return cls(
+            about["target"],
+            about["time"],
+            [Column(**column) for column in about["columns"]],
+            about["clock"] and Clock(**about["clock"]),
+            about["recipe"] and Recipe(**about["recipe"]),
+            Scaler(about["names"], about["kinds"], arrays["scaler"]),
+            Learner(arrays["slopes"], arrays["intercept"], estimator, about["steps"]),
+            Reading(**about["reading"]),
+        )

@@ -1,0 +1,136 @@
+"""Finding the table among a file's rows: its header, and what stands above and below it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+import pandas as pd
+
+from optuna_swarm.forecast._files import Rows
+from optuna_swarm.forecast._reading import MISSING, name_key
+
+_VALUE = re.compile(r"\W{0,3}\d|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W+\d", re.I)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean)\W*", re.I)
+_TOP_ROWS = 200  # How far down the header may stand.
+
+
+class _Shape:
+    """What a row of data looks like, learnt from the lower half of the file."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        sample = rows[len(rows) // 2 :: len(rows) // 400 + 1]
+        self.width = Counter(map(len, sample)).most_common(1)[0][0]
+        self.filled = sum(any(row[i : i + 1] > [""] for row in sample) for i in range(self.width))
+        self.value_columns = []
+        for index in range(self.width):
+            values, words = _count([row[index] for row in sample if index < len(row)])
+            if values > words:
+                self.value_columns.append(index)
+
+    def count(self, row: list[str]) -> tuple[int, int]:
+        """The values and the words that a row has where data has numbers or dates."""
+        return _count([row[index] for index in self.value_columns if index < len(row)])
+
+    def is_text(self, row: list[str]) -> bool:
+        values, words = self.count(row)
+        return words >= max(values, 1)
+
+
+def _count(cells: list[str]) -> tuple[int, int]:
+    known = [cell for cell in cells if cell.casefold() not in MISSING]
+    values = sum(bool(_VALUE.match(cell)) for cell in known)
+    return values, len(known) - values
+
+
+def find_table(rows: Rows, wanted: Sequence[str], notes: list[str]) -> pd.DataFrame:
+    """The cells under their names, indexed by line. ``wanted`` names help to find the header."""
+    if len(rows) < 2:
+        raise ValueError("The file holds no rows of data.")
+    shape = _Shape(list(rows.values()))
+    header_line = _header_line(rows, shape, wanted)
+    header = rows.get(header_line, [])
+    lines = [line for line, row in rows.items() if line > header_line and row != header]
+
+    def is_stray(row: list[str]) -> bool:
+        lone = shape.filled > 2 and not any(row[1:])
+        return lone or len(row) == 1 < shape.width or shape.count(row)[0] == 0 < shape.count(row)[1]
+
+    start, stop = 0, len(lines)
+    while start < stop and (is_stray(rows[lines[start]]) or _is_units(rows[lines[start]], shape)):
+        start += 1
+    while start < stop and (
+        is_stray(last := rows[lines[stop - 1]])
+        or _TOTAL.fullmatch(next(filter(None, last)))
+        or (stop == len(lines) and _is_cut_off(last, [rows[line] for line in lines[-200:-1]]))
+    ):
+        stop -= 1
+    lines = lines[start:stop]
+    if not lines:
+        raise ValueError("The file holds no rows of data.")
+    if skipped := sorted(rows.keys() - {header_line, *lines}):
+        listed = ", ".join(map(str, skipped[:8])) + (", ..." if len(skipped) > 8 else "")
+        notes.append(f"Skipped lines that are not rows of data (titles, units, totals): {listed}.")
+    if not header:
+        notes.append("The file has no header, so its columns go by number: 1, 2, ...")
+    return _named(header, lines, [rows[line] for line in lines])
+
+
+def _is_units(row: list[str], shape: _Shape) -> bool:
+    values, words = shape.count(row)
+    return words > 2 * values
+
+
+def _is_cut_off(row: list[str], above: list[list[str]]) -> bool:
+    return bool(above) and len(row) < min(map(len, above))
+
+
+def _header_line(rows: Rows, shape: _Shape, wanted: Sequence[str]) -> int:
+    """The line of the column names, or 0 where there is none."""
+    keys = {name_key(name) for name in wanted if not (name.isdigit() and int(name) <= shape.width)}
+    best, rank, run = 0, (0, 0), 0
+    for line, row in islice(rows.items(), _TOP_ROWS):
+        names = {name_key(cell) for cell in row if cell}
+        counted = row == list(map(str, range(len(row))))  # As pandas saves unnamed columns.
+        if keys & names or shape.is_text(row) or counted or not (best or shape.value_columns):
+            run = 0
+            new = (len(keys & names), min(len(names), shape.filled))
+            # Of two alike, the upper is the header over its units, unless they stand apart.
+            wins = new > rank or (new == rank and (new[0] or line > best + 1))
+            if wins and (new[0] or 2 * len(names) > shape.filled or not row[0]):
+                best, rank = line, new
+        elif (run := run + (2 * sum(map(bool, row)) > shape.filled)) == 5:
+            break
+    return best
+
+
+def _named(header: list[str], lines: list[int], body: list[list[str]]) -> pd.DataFrame:
+    frame = pd.DataFrame(body, index=lines, dtype=object).fillna("")
+    used = (frame != "").any()
+    width = max(used[used].index) + 1
+    if header and width > len(header):
+        first = frame[0]
+        labels = first.is_unique and (first.str.isdigit().all() or not _VALUE.match(first.iloc[0]))
+        if width == len(header) + 1 > 2 and labels and min(map(len, body)) >= width:
+            frame = frame.iloc[:, 1:]  # R writes row names with no name above them.
+        else:
+            line = frame.index[frame[width - 1] != ""][0]
+            raise ValueError(
+                f"Line {line} has {width} fields under {len(header)} column names. Where a value "
+                "holds the separator, as 1,5 may, save the file with quotes or with semicolons."
+            )
+    frame.columns = range(frame.shape[1])
+    frame = frame.reindex(columns=range(max(len(header), frame.shape[1])), fill_value="")
+    names = header + [""] * (frame.shape[1] - len(header))
+    kept = [i for i, name in enumerate(names) if name or (frame[i] != "").any()]
+    return frame.set_axis(distinct_names(names), axis=1).iloc[:, kept]
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Name unnamed columns, and tell repeated names apart, by their positions."""
+    names = [" ".join(name.split()) for name in names]
+    counts = Counter(names)
+    return [
+        (f"{name} ({position})" if counts[name] > 1 else name) if name else f"column {position}"
+        for position, name in enumerate(names, start=1)
+    ]

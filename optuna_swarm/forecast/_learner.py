@@ -1,0 +1,48 @@
+"""A fitted model over scaled features: a linear part, an estimator, or their sum."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from optuna_swarm.forecast._numbers import Array, Indices
+
+LSTM_STEPS = 6  # Each step already holds the lags, so a short sequence reaches far back.
+
+
+@dataclass(frozen=True)
+class Learner:
+    """Predicts (samples, horizon) as ``X @ slopes + intercept`` plus the estimator's output.
+
+    Attributes:
+        slopes: (columns, horizon); all zero where there is no linear part.
+        intercept: (horizon,).
+        estimator: A fitted LS-SVM or LSTM, or None.
+        steps: How many consecutive samples the estimator reads.
+    """
+
+    slopes: Array
+    intercept: Array
+    estimator: Any = None
+    steps: int = 1
+
+    def predict(self, X: Array, samples: Indices) -> Array:
+        """Predict some samples of the feature matrix."""
+        blocks = gen_batches(len(samples), 4096)
+        return np.concatenate([self.apply(inputs(X, samples[b], self.steps)) for b in blocks])
+
+    def apply(self, given: Array) -> Array:
+        """Predict from the result of `inputs`."""
+        newest = given if self.steps == 1 else given[:, -1]
+        outputs: Array = newest @ self.slopes + self.intercept
+        if self.estimator is not None:
+            outputs += self.estimator.predict(given)
+        return outputs
+
+
+def inputs(X: Array, samples: Indices, steps: int) -> Array:
+    """(samples, columns), or for several steps (samples, steps, columns) with the oldest first."""
+    if steps == 1:
+        return X[samples]
+    return X.take(samples[:, None] + np.arange(1 - steps, 1), axis=0, mode="clip")

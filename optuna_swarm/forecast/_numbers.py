@@ -1,0 +1,93 @@
+"""Reading a column of text as numbers, under either decimal mark."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_NUMBER = r"[-+]?(([1-9]\d{0,2}((?:%s)\d{2,3})*(?:%s)\d{3}|\d+)(%s\d*)?|%s\d+)([eE][-+]?\d+)?"
+_GRAMMARS = {
+    ".": re.compile(_NUMBER % ("[, ']", "[, ']", r"\.", r"\.")),
+    ",": re.compile(_NUMBER % ("[ ']|\\.(?=\\d{3})", "[. ']", ",", ",")),
+}
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+_SIGNS = str.maketrans("−–’", "--'", "$€£¥₹")
+_UNIT = re.compile(r"\d\s*([^\d\s.,)][^\s.,]{0,7})$")
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A column's cells as numbers, NaN where a cell is not one.
+
+    Attributes:
+        by_mark: The numbers under the decimal mark that reads the most cells. Both marks are
+            there when both read as many, as they do 12 or 1,234.
+        words: The cells with text but no digit.
+        strays: The cells with digits that are not numbers.
+    """
+
+    by_mark: dict[str, Array]
+    words: Mask
+    strays: Mask
+
+    @property
+    def any(self) -> Array:
+        """One of the readings."""
+        return next(iter(self.by_mark.values()))
+
+    @property
+    def ambiguous(self) -> Mask:
+        """The cells whose value depends on the decimal mark."""
+        first, last = self.any, list(self.by_mark.values())[-1]
+        differs: Mask = (first != last) & ~(np.isnan(first) & np.isnan(last))
+        return differs
+
+
+def read_numbers(cells: pd.Series) -> Readings:
+    """Read cells whose missing values are already NaN."""
+    codes, distinct = pd.factorize(cells)
+    texts: list[str] = distinct.tolist()
+    try:
+        by_mark = {".": np.array(texts, dtype=float)}  # The usual file, at C speed.
+        if "_" in "".join(texts):
+            raise ValueError("Python reads 1_2 as twelve.")
+        if all(map(_GRAMMARS[","].fullmatch, texts)):
+            by_mark[","] = _parse(texts, ",")
+        has_digit = np.ones(len(texts), dtype=bool)
+    except ValueError:
+        texts = _bare(texts)
+        has_digit = np.array([any(map(str.isdigit, text)) for text in texts])
+        by_mark = {mark: _parse(texts, mark) for mark in _GRAMMARS}
+
+    def spread(values: NDArray[Any], blank: object) -> NDArray[Any]:
+        result: NDArray[Any] = np.append(values, np.array([blank]))[codes]  # NaN has code -1.
+        return result
+
+    by_mark = {mark: spread(values, np.nan) for mark, values in by_mark.items()}
+    counts = {mark: np.isfinite(values).sum() for mark, values in by_mark.items()}
+    by_mark = {m: values for m, values in by_mark.items() if counts[m] == max(counts.values())}
+    unread = np.isnan(next(iter(by_mark.values())))
+    return Readings(by_mark, spread(~has_digit, False), spread(has_digit, False) & unread)
+
+
+def _parse(texts: list[str], mark: str) -> Array:
+    fits, plain = _GRAMMARS[mark].fullmatch, _TO_PLAIN[mark]
+    return np.array([float(text.translate(plain)) if fits(text) else np.nan for text in texts])
+
+
+def _bare(texts: list[str]) -> list[str]:
+    """Drop currency signs and a unit that all numbers share, and read (12) as -12."""
+    texts = [unicodedata.normalize("NFKC", text).translate(_SIGNS).strip() for text in texts]
+    numbers = (text for text in texts if any(map(str.isdigit, text)))
+    unit = _UNIT.search(next(numbers, ""))
+    if unit and all(text.endswith(unit[1]) for text in numbers):
+        texts = [text.removesuffix(unit[1]).strip() for text in texts]
+    return [f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text for text in texts]

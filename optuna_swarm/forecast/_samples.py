@@ -1,0 +1,132 @@
+"""The samples that a table gives, and their scaling."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from optuna_swarm.forecast._clock import Clock
+from optuna_swarm.forecast._columns import Column
+from optuna_swarm.forecast._features import Feature, Recipe, row_features
+from optuna_swarm.forecast._numbers import Array, Indices
+from optuna_swarm.forecast._series import Grid, carried_forward
+from optuna_swarm.forecast._table import Table
+
+MAX_VALUES = 200_000_000  # Of the feature matrix: 1.6 GB.
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A table's rows, or a series' steps, before scaling.
+
+    Attributes:
+        actual: The target, NaN where it is unknown.
+        anchor: What predictions are made relative to: a series' last known value, or else 0.
+        labels: The row's number, or the time; for a series, also of the steps past the end.
+        features: The inputs.
+    """
+
+    actual: Array
+    anchor: Array
+    labels: pd.Index
+    features: list[Feature]
+
+    @classmethod
+    def of_rows(cls, table: Table, target: Array, columns: Sequence[Column]) -> Self:
+        """A sample for each row."""
+        features = list(row_features([(column, column.read(table)) for column in columns]))
+        return cls(target, np.zeros(len(table)), pd.RangeIndex(1, len(table) + 1), features)
+
+    @classmethod
+    def of_series(
+        cls,
+        table: Table,
+        target: Array,
+        columns: Sequence[Column],
+        grid: Grid,
+        clock: Clock,
+        recipe: Recipe,
+    ) -> Self:
+        """A sample for each step of the grid."""
+        lags = sum(map(len, recipe.lags.values()))
+        check_size(grid.size, lags + recipe.horizon + 4 * len(columns))
+        actual = grid.lay(target)
+        anchor = carried_forward(actual)
+        times = clock.times(grid.first + np.arange(grid.size + recipe.horizon))
+        inputs = [(c, grid.lay(c.read(table), labels=c.kind == "text")) for c in columns]
+        features = recipe.features(anchor, inputs, times[recipe.horizon :])
+        return cls(actual, anchor, times, list(features))
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a feature matrix that would not fit in a laptop's memory."""
+    if rows * columns > MAX_VALUES:
+        raise ValueError(
+            f"{rows:,} rows of {columns:,} features are more than the limit of {MAX_VALUES:,} "
+            "values: --drop columns, or choose a longer --step or a shorter --horizon."
+        )
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Standardises features, and holds in those that leave their training range by far.
+
+    Attributes:
+        names: The feature that each column of the result belongs to.
+        kinds: Its kind.
+        table: For each column, (lowest, highest, mean, deviation).
+    """
+
+    names: list[str]
+    kinds: list[str]
+    table: Array
+
+    @classmethod
+    def fit(cls, features: Iterable[Feature], rows: Indices) -> Self:
+        """Learn from some rows, leaving out the features that are constant in them."""
+        names: list[str] = []
+        kinds: list[str] = []
+        parts = []
+        for feature in features:
+            values = _columns(feature)[rows]
+            low, high, mean = values.min(axis=0), values.max(axis=0), values.mean(axis=0)
+            varies = high - low > 1e-12 * np.abs(high)
+            if not varies.any():
+                continue
+            if feature.name in names:
+                raise ValueError(f"Two features would be named {feature.name!r}: rename a column.")
+            # A target may trend without limit. Elsewhere such a value is a fault or a new regime.
+            margin = np.inf if feature.kind == "history" else 3 * (high - low)
+            deviation = np.where(varies & (not feature.indicator), values.std(axis=0), 1.0)
+            parts.append(np.column_stack([low - margin, high + margin, mean, deviation]))
+            names += [feature.name] * len(mean)
+            kinds += [feature.kind] * len(mean)
+        if not names:
+            raise ValueError(
+                "No column is left to predict from. To forecast from the past, name the --time."
+            )
+        return cls(names, kinds, np.concatenate(parts))
+
+    def keeping(self, features: Iterable[str]) -> Self:
+        """A scaler of some features alone."""
+        kept = np.flatnonzero(np.isin(self.names, list(features)))
+        names, kinds = ([items[i] for i in kept] for items in (self.names, self.kinds))
+        return type(self)(names, kinds, self.table[kept])
+
+    def transform(self, features: Iterable[Feature]) -> Array:
+        """The (rows, columns) matrix that models read."""
+        wanted = set(self.names)
+        parts = [_columns(feature) for feature in features if feature.name in wanted]
+        check_size(len(parts[0]), len(self.names))
+        matrix = np.hstack(parts)
+        low, high, mean, deviation = self.table.T
+        np.clip(matrix, low, high, out=matrix)
+        matrix -= mean
+        matrix /= deviation
+        return matrix
+
+
+def _columns(feature: Feature) -> Array:
+    return np.asarray(feature.values, dtype=float).reshape(len(feature.values), -1)

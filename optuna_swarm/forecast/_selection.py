@@ -1,0 +1,44 @@
+"""Binary feature selection, with the DGGO paper's cost."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import optuna
+
+from optuna_swarm.forecast._scorer import Scorer
+from optuna_swarm.forecast._studies import Studies
+
+ALPHA = 0.95  # The weight of the error. The paper leaves it open.
+
+
+def selection_cost(error: float, chosen: int, total: int) -> float:
+    """α·Err + (1 - α)·|s|/|S|, where Err is relative to the error with all features."""
+    return ALPHA * error + (1 - ALPHA) * chosen / total
+
+
+def select_features(
+    features: Sequence[str],
+    scorer_for: Callable[[Sequence[str]], Scorer],
+    studies: Studies,
+    trials: int,
+) -> tuple[list[str], optuna.Study]:
+    """Search the subsets of ``features``, scoring each by the untuned model."""
+
+    @cache
+    def rmse(subset: tuple[str, ...]) -> float:
+        scorer = scorer_for(subset)
+        return scorer.rmse(scorer.untuned)
+
+    def chosen(params: Mapping[str, Any]) -> list[str]:
+        return [name for name in features if params[name]]
+
+    def objective(trial: optuna.Trial) -> float:
+        subset = chosen({name: trial.suggest_categorical(name, [False, True]) for name in features})
+        if not subset:
+            raise optuna.TrialPruned
+        error = rmse(tuple(subset)) / (rmse(tuple(features)) or 1.0)
+        return selection_cost(error, len(subset), len(features))
+
+    study = studies.run("selection", objective, dict.fromkeys(features, True), trials)
+    return chosen(study.best_params), study

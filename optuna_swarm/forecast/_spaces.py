@@ -1,0 +1,90 @@
+"""The models' search spaces, by name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+
+
+@dataclass(frozen=True)
+class Space:
+    """A model's settings.
+
+    Attributes:
+        tuned: The settings that are searched.
+        fixed: Those that are not.
+        scales: Which inputs also get a tuned factor: each "kind" beside the target's history,
+            each "feature", or "none".
+    """
+
+    tuned: Mapping[str, BaseDistribution]
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    scales: str = "none"
+
+    def distributions(
+        self, names: Sequence[str], kinds: Sequence[str]
+    ) -> dict[str, BaseDistribution]:
+        """All that is searched, given each input column's feature and kind."""
+        groups: Sequence[str] = names if self.scales == "feature" else []
+        if self.scales == "kind" and "history" in kinds:
+            groups = [kind for kind in kinds if kind != "history"]
+        return {**self.tuned, **{f"scale:{group}": _log(0.03, 10.0) for group in groups}}
+
+
+def _log(low: float, high: float) -> FloatDistribution:
+    return FloatDistribution(low, high, log=True)
+
+
+_LSSVM = {"C": _log(1e-2, 1e4), "gamma": _log(1e-4, 1.0)}
+_LINEAR = {"alpha": _log(1e-6, 1e4)}
+_RATE = _log(0.001, 0.03)
+
+SPACES: dict[str, dict[str, Space]] = {
+    "lssvm": {
+        "default": Space(_LSSVM, scales="kind"),
+        "paper": Space(_LSSVM),
+        "per-feature": Space(_LSSVM, scales="feature"),
+    },
+    "lstm": {
+        "default": Space(
+            {
+                "units": IntDistribution(16, 96, log=True),
+                "layers": IntDistribution(1, 2),
+                "dropout": FloatDistribution(0.0, 0.3),
+                "learning_rate": _RATE,
+            },
+            {"epochs": 50, "patience": 8, "rate_patience": 3},
+        ),
+        "small": Space(
+            {
+                "units": IntDistribution(8, 64, log=True),
+                "epochs": IntDistribution(5, 15),
+                "learning_rate": _RATE,
+            }
+        ),
+        "issa": Space(
+            {
+                "units": IntDistribution(10, 200),
+                "epochs": IntDistribution(30, 100),
+                "learning_rate": _log(0.001, 0.05),
+            }
+        ),
+        "dggo": Space(
+            {"learning_rate": _log(0.001, 0.01)},
+            {"units": (128, 64, 32), "dropout": 0.2, "batch_size": 64, "epochs": 100},
+        ),
+    },
+    "linear": {"default": Space(_LINEAR, scales="kind")},
+}
+
+
+def find_space(model: str, space: str | Space) -> Space:
+    """Look a space up by name, or pass the caller's own through."""
+    if model not in SPACES:
+        raise ValueError(f"Unknown model {model!r}. Choose from {', '.join(SPACES)}.")
+    if isinstance(space, Space):
+        return space
+    if space not in SPACES[model]:
+        raise ValueError(f"{model} has no space {space!r}. Choose from {', '.join(SPACES[model])}.")
+    return SPACES[model][space]

@@ -1,0 +1,146 @@
+"""The studies of one run: where they are kept, resuming them, and showing their progress."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.samplers import BaseSampler
+from optuna.trial import FrozenTrial, TrialState
+from sqlalchemy import URL
+from sqlalchemy.exc import DatabaseError
+from tqdm import tqdm
+
+from optuna_swarm import samplers
+from optuna_swarm.forecast._forecaster import MODEL_FILE
+
+Callback = Callable[[optuna.Study, FrozenTrial], None]
+
+FORMAT = 1
+_FILES = {"selection": "selection.db", "tuning": "study.db"}
+_RESULTS = (MODEL_FILE, "metrics.json", "predictions.csv", "report.html")
+_COUNTED = (TrialState.COMPLETE, TrialState.PRUNED)
+
+
+@dataclass(frozen=True)
+class Studies:
+    """Runs the "selection" and the "tuning" study.
+
+    Attributes:
+        folder: Where they are kept; None keeps them in memory.
+        identity: The data and settings that make trials comparable.
+    """
+
+    folder: Path | None
+    identity: Mapping[str, Any]
+    sampler: str | BaseSampler
+    seed: int
+    jobs: int
+    progress: bool
+
+    def claim_folder(self) -> None:
+        """Refuse a folder that holds other work, before anything is written to it."""
+        if self.folder is None:
+            return
+        mine = False
+        for name, file in _FILES.items():
+            if (self.folder / file).exists():
+                mine |= self._is_resumable(name)
+        taken = [name for name in _RESULTS if (self.folder / name).exists()]
+        if taken and not mine:
+            raise ValueError(f"{self.folder} already holds a {taken[0]}: choose another --out.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def _is_resumable(self, name: str) -> bool:
+        try:
+            found = self._storage(name).get_all_studies()
+        except (DatabaseError, RuntimeError) as error:
+            raise ValueError(f"{self.folder}/{_FILES[name]} is not a readable study.") from error
+        for study in found:
+            stored = study.user_attrs.get("forecast", self.identity)
+            if study.study_name != name or stored.get("format", 0) > FORMAT:
+                raise ValueError(
+                    f"{self.folder} holds a study of another program or a newer release: choose "
+                    "another --out."
+                )
+            if differing := [key for key, value in self.identity.items() if stored[key] != value]:
+                raise ValueError(
+                    f"{self.folder} holds a study with other {' and '.join(differing[:3])}: "
+                    "choose another --out, or delete that folder."
+                )
+        return bool(found)
+
+    def _storage(self, name: str) -> optuna.storages.BaseStorage:
+        if self.folder is None:
+            return optuna.storages.InMemoryStorage()
+        url = URL.create("sqlite", database=str((self.folder / _FILES[name]).resolve()))
+        return optuna.storages.RDBStorage(
+            url.render_as_string(), engine_kwargs={"connect_args": {"timeout": 60}}
+        )
+
+    def make_sampler(self, trials: int) -> BaseSampler:
+        """The caller's sampler, or a new one by name."""
+        if isinstance(self.sampler, BaseSampler):
+            return self.sampler
+        return samplers.make_sampler(self.sampler, seed=self.seed, n_trials=trials)
+
+    def run(
+        self,
+        name: str,
+        objective: Callable[[optuna.Trial], float],
+        first: Mapping[str, Any],
+        trials: int,
+        callbacks: Sequence[Callback] = (),
+    ) -> optuna.Study:
+        """Bring a study up to ``trials`` trials, of which ``first`` is the first."""
+        study = optuna.create_study(
+            storage=self._storage(name),
+            study_name=name,
+            sampler=self.make_sampler(trials),
+            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=2, reduction_factor=3),
+            load_if_exists=True,
+        )
+        study.set_user_attr("forecast", {"format": FORMAT, **self.identity})
+        done = len(study.get_trials(deepcopy=False, states=_COUNTED))
+        if not done and not study.get_trials(deepcopy=False, states=[TrialState.WAITING]):
+            study.enqueue_trial(dict(first))
+        pause = 0.1 if sys.stderr.isatty() else 10  # A log file keeps every redrawing.
+        with tqdm(
+            desc=name,
+            total=trials,
+            initial=done,
+            unit="trial",
+            mininterval=pause,
+            disable=not self.progress,
+        ) as bar:
+
+            def advance(study: optuna.Study, trial: FrozenTrial) -> None:
+                if self.progress and trial.state == TrialState.COMPLETE:
+                    bar.set_postfix(best=f"{study.best_value:.5g}", refresh=False)
+                bar.update()
+
+            study.optimize(
+                objective,
+                n_trials=max(0, trials - done),
+                n_jobs=self.jobs,
+                catch=(FloatingPointError, np.linalg.LinAlgError),
+                callbacks=[advance, *callbacks],
+            )
+        if not study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
+            raise ValueError("Every trial failed in floating point: look for extreme values.")
+        return study
+
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    """Hold back Optuna's line per trial, and its traceback on Ctrl-C."""
+    before = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(before)

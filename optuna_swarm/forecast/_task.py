@@ -1,0 +1,196 @@
+"""A table made ready for tuning: its features, its targets and its splits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from optuna_swarm.forecast._clock import Clock
+from optuna_swarm.forecast._columns import Column, choose_columns
+from optuna_swarm.forecast._features import Recipe, lagged
+from optuna_swarm.forecast._numbers import Array, Indices
+from optuna_swarm.forecast._reading import Reading
+from optuna_swarm.forecast._samples import Samples, Scaler
+from optuna_swarm.forecast._series import Grid, carried_forward
+from optuna_swarm.forecast._stamps import read_stamps
+from optuna_swarm.forecast._table import Source, Table
+
+Fold = tuple[Indices, Indices]  # The samples to train on, and those to score.
+
+FEWEST_ROWS = 20
+MAX_HORIZON = 1000
+_TEST_SHARE = 0.2
+_VALIDATION_SHARE = 1 / 8  # Of the rest, so a tenth of all.
+
+
+class Task:
+    """What is to be predicted from what. Nothing in it is fitted to the test rows.
+
+    A sample is a row of the table or, with a time, the step at which a forecast is made. The
+    arguments are those of `tune`.
+
+    Attributes:
+        X: The scaled features, (samples, columns).
+        Y: What models learn, (samples, horizon): for a series, the change from the last value.
+        actual: The value that each sample is scored against, NaN where the table has none.
+        known: The samples that tuning may use; in time order, or shuffled.
+        test: The samples held back.
+        notes: What was skipped, filled or left out, in sentences.
+    """
+
+    def __init__(
+        self,
+        data: Source,
+        target: str,
+        *,
+        time: str | Sequence[str] | None = None,
+        horizon: int = 1,
+        step: str | None = None,
+        seasons: Sequence[int] = (),
+        drop: Sequence[str] = (),
+        seed: int = 0,
+        reading: Reading | None = None,
+    ) -> None:
+        times, drop = _listed(time), _listed(drop)
+        if not 1 <= horizon <= MAX_HORIZON:
+            raise ValueError(f"--horizon must be from 1 to {MAX_HORIZON} steps, not {horizon}.")
+        if not times and (horizon > 1 or step or seasons):
+            raise ValueError("--horizon, --step and --season need a --time column.")
+        table = Table(data, reading, wanted=[str(target), *times])
+        self.target, self.time = table.find(str(target)), _found(table, times)
+        unused = {self.target, *self.time, *_found(table, drop)}
+        if self.target in self.time:
+            raise ValueError(f"{self.target!r} cannot be both the target and the time.")
+        others = [name for name in table.names if name not in unused]
+
+        self.clock: Clock | None = None
+        self.recipe: Recipe | None = None
+        self.columns: list[Column] = []
+        self.lead = horizon if times else 0  # From a sample to the step that it is scored on.
+        values = read_target(table, self.target)
+        if times:
+            self.samples = self._from_series(table, values, others, step, seasons)
+        else:
+            self.samples = self._from_rows(table, values, others, seed)
+        if np.nanstd(self.actual[self.known]) == 0:
+            raise ValueError(f"{self.target!r} is constant, so there is nothing to learn.")
+        self.scaler = Scaler.fit(self.samples.features, np.sort(self.known))
+        self.X = self.scaler.transform(self.samples.features)
+        self.notes, self.reading = table.notes, table.settled
+
+    @property
+    def features(self) -> list[str]:
+        """The features' names."""
+        return list(dict.fromkeys(self.scaler.names))
+
+    def _from_rows(self, table: Table, target: Array, others: list[str], seed: int) -> Samples:
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(target)))
+        self.known, test = np.split(rows, [_first_test_row(len(rows))])
+        self.test = np.sort(test)
+        if len(rows) < len(target):
+            table.note(f"Skipped {len(target) - len(rows):,} rows that have no target.")
+        seen = np.isin(np.arange(len(table)), self.known)
+        self.columns = choose_columns(table, others, seen, series=False)
+        self.actual, self.Y = target, target[:, None]
+        return Samples.of_rows(table, target, self.columns)
+
+    def _from_series(
+        self,
+        table: Table,
+        target: Array,
+        others: list[str],
+        step: str | None,
+        seasons: Sequence[int],
+    ) -> Samples:
+        stamps, horizon = read_stamps(table, self.time), self.lead
+        _first_test_row(int((stamps.notna() & ~np.isnan(target)).sum()))
+        clock = self.clock = Clock.fit(stamps[~np.isnan(target)].dropna(), step)
+        grid = Grid(table, clock, stamps, target)
+        series = grid.lay(target)
+        observed = np.flatnonzero(~np.isnan(series))
+        cut = observed[_first_test_row(len(observed))]
+
+        self.columns = choose_columns(table, others, grid.before(cut, len(table)), series=True)
+        numbers = {
+            c.name: grid.lay(c.read(table))[:cut] for c in self.columns if c.kind == "number"
+        }
+        past = carried_forward(series[:cut])
+        recipe = self.recipe = Recipe.fit(past, numbers, clock, horizon, seasons)
+        samples = Samples.of_series(table, target, self.columns, grid, clock, recipe)
+
+        self.actual = np.append(series, np.full(horizon, np.nan))[horizon:]
+        # Steps missing between two known ones are interpolated, for training alone.
+        joined = np.interp(np.arange(grid.size + horizon), observed, series[observed])
+        ahead = np.lib.stride_tricks.sliding_window_view(joined[1:], horizon)
+        self.Y = ahead - samples.anchor[:, None]
+        origins = observed[observed >= recipe.reach + horizon] - horizon
+        self.test = origins[origins + horizon >= cut]
+        # No target may lie after the first test forecast is made, and a stale start teaches little.
+        self.known = origins[(origins + 2 * horizon <= cut) & ~np.isnan(series[origins])]
+        if len(self.known) < 10 + horizon:
+            raise ValueError(
+                f"Only {len(self.known)} of {grid.size:,} steps can be trained on: each needs "
+                f"{recipe.reach} earlier steps and {horizon} later ones. Use more rows, or a "
+                "shorter --horizon."
+            )
+        return samples
+
+    def folds(self, count: int, most_rows: int | None = None) -> list[Fold]:
+        """Split the known samples for validation, keeping at most their last ``most_rows``.
+
+        One fold is the 70/10 split. More are k-fold for plain rows; for a series they cut the
+        later half into blocks, each scored by a model of all that came before it.
+        """
+        known = self.known[-(most_rows or 0) :]
+        if not 1 <= count <= len(known) // 2:
+            raise ValueError(f"--folds must be from 1 to {len(known) // 2} for this table.")
+        if count == 1:
+            blocks = [known[-max(2, round(len(known) * _VALIDATION_SHARE)) :]]
+        else:
+            blocks = np.array_split(known[len(known) // 2 if self.lead else 0 :], count)
+        if not self.lead:
+            return [(known[~np.isin(known, block)], block) for block in blocks]
+        folds = [(known[known + self.lead <= block[0]], block) for block in blocks]
+        if len(folds[0][0]) < 3:
+            raise ValueError("Too few rows are left to train on: use fewer --folds or more rows.")
+        return folds
+
+    def least_squares_inputs(self) -> Array:
+        """The baseline's inputs: a series' own lags, or all features of plain rows."""
+        if self.recipe is None:
+            return self.X
+        lags = [0, 1, *(lag for lags in self.recipe.lags.values() for lag in lags)]
+        return lagged(self.samples.anchor, lags)
+
+    def labels(self, samples: Indices) -> pd.Index:
+        """The times that samples are scored on, or their row numbers."""
+        return self.samples.labels[samples + self.lead]
+
+
+def read_target(table: Table, name: str) -> Array:
+    """The target column, which must be numbers."""
+    text = table.text(name).notna().to_numpy()
+    if not text.any():
+        raise ValueError(f"The target {name!r} is empty.")
+    values = table.numbers(name)
+    if np.isfinite(values).sum() < 0.5 * text.sum() and not table.is_numeric(name):
+        raise ValueError(
+            f"{table.place(name, text & np.isnan(values))}; the target must be numbers."
+        )
+    return values
+
+
+def _first_test_row(rows: int) -> int:
+    if rows < FEWEST_ROWS:
+        raise ValueError(f"The table has {rows} usable rows; tuning needs at least {FEWEST_ROWS}.")
+    return rows - round(rows * _TEST_SHARE)
+
+
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names or ()]
+
+
+def _found(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns meant by names, each of which may be a list with commas."""
+    parts = [[name] if name in table.names else name.split(",") for name in names]
+    return [table.find(part.strip()) for listed in parts for part in listed]

@@ -1,0 +1,218 @@
+"""The whole way from a table to a tuned, scored and saved model."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+from optuna.samplers import BaseSampler
+
+from optuna_swarm.forecast._baselines import baselines
+from optuna_swarm.forecast._forecaster import Forecaster
+from optuna_swarm.forecast._metrics import regression_metrics
+from optuna_swarm.forecast._numbers import Array
+from optuna_swarm.forecast._reading import Reading
+from optuna_swarm.forecast._result import TuneResult, verdict
+from optuna_swarm.forecast._scorer import MOST_TUNING_ROWS, Scorer
+from optuna_swarm.forecast._selection import select_features as search_features
+from optuna_swarm.forecast._spaces import Space, find_space
+from optuna_swarm.forecast._studies import Callback, Studies, quiet_optuna
+from optuna_swarm.forecast._table import Source
+from optuna_swarm.forecast._task import Task
+
+METRICS_FORMAT = 1
+
+
+def tune(
+    data: Source,
+    target: str,
+    *,
+    time: str | Sequence[str] | None = None,
+    model: str = "lssvm",
+    sampler: str | BaseSampler = "issa",
+    trials: int = 40,
+    seed: int = 0,
+    select_features: bool = False,
+    out: str | PathLike[str] | None = None,
+    horizon: int = 1,
+    step: str | None = None,
+    seasons: Sequence[int] = (),
+    drop: Sequence[str] = (),
+    space: str | Space = "default",
+    folds: int | None = None,
+    linear_part: bool = True,
+    jobs: int = 1,
+    reading: Reading | None = None,
+    report: bool = True,
+    progress: bool = False,
+    on_note: Callable[[str], None] | None = None,
+    callbacks: Sequence[Callback] = (),
+) -> TuneResult:
+    """Tune a model of a table's target, and score it on rows that tuning never saw.
+
+    Args:
+        data: A data frame, or a CSV, TSV or xlsx file.
+        target: The column to predict.
+        time: The column or columns of the time. With one, the model forecasts from the past;
+            without, it predicts each row's target from the row's other columns.
+        model: "lssvm", "lstm" or "linear".
+        sampler: A sampler's name, or any Optuna sampler.
+        trials: The size of the study, counting the trials already in ``out``.
+        seed: Seeds the sampler, the model and the shuffling of plain rows.
+        select_features: First search for a subset of the features, in twice ``trials`` trials.
+        out: A folder for the model, study, metrics, predictions and report. A study of the same
+            data and settings there is carried on. None writes nothing.
+        horizon: How many steps ahead to forecast. Scores are for the last of them.
+        step: Average the rows within steps of this length, such as "1h", "1D" or "1month".
+        seasons: The lengths of the seasons in steps. By default a day and a week, or a year.
+        drop: Columns not to use.
+        space: The name of one of the model's `SPACES`, or a `Space`.
+        folds: 1 for the 70/10/20 split, more for cross-validation. By default 5 for an LS-SVM or
+            linear model of a small table.
+        linear_part: For a series, whether the model learns what a ridge regression leaves.
+        jobs: Trials at once, in threads. Only one job gives the same trials each time.
+        reading: What settles the table's ambiguities.
+        report: Whether to write ``report.html`` to ``out``.
+        progress: Whether to show a progress bar.
+        on_note: Called before the search with each sentence on how the table was read.
+        callbacks: Optuna callbacks for the tuning study.
+
+    Raises:
+        ValueError: The table or a setting cannot be used, or ``out`` holds other work.
+    """
+    find_space(model, space)
+    if min(trials, jobs) < 1 or not 0 <= seed < 2**32:
+        raise ValueError("--trials and --jobs must be at least 1, and --seed from 0 to 2**32 - 1.")
+    task = Task(
+        data,
+        target,
+        time=time,
+        horizon=horizon,
+        step=step,
+        seasons=seasons,
+        drop=drop,
+        seed=seed,
+        reading=reading,
+    )
+
+    def scorer_for(features: Sequence[str] | None) -> Scorer:
+        return Scorer(
+            task,
+            model,
+            space=space,
+            folds=folds,
+            linear_part=linear_part,
+            features=features,
+            seed=seed,
+        )
+
+    scorer = scorer_for(None)
+    settings = {
+        "target": task.target,
+        "time": task.time,
+        "horizon": task.lead,
+        "model": model,
+        "space": space if isinstance(space, str) else repr(space),
+        "sampler": sampler if isinstance(sampler, str) else type(sampler).__name__,
+        "seed": seed,
+        "folds": len(scorer.folds),
+        "linear_part": scorer.linear_part,
+        "select_features": select_features,
+    }
+    folder = None if out is None else Path(out)
+    studies = Studies(folder, settings | {"data": _digest(task)}, sampler, seed, jobs, progress)
+    studies.make_sampler(trials)  # A wrong name is refused before the folder is made.
+    if len(task.known) > MOST_TUNING_ROWS:
+        task.notes.append(f"Trials use {MOST_TUNING_ROWS:,} of the rows; the final model uses all.")
+
+    with quiet_optuna():
+        studies.claim_folder()
+        if on_note is not None:
+            for note in task.notes:
+                on_note(note)
+        selection = None
+        if select_features:
+            features, selection = search_features(task.features, scorer_for, studies, 2 * trials)
+            scorer = scorer_for(features)
+        study = studies.run("tuning", scorer.objective, scorer.untuned, trials, callbacks)
+    result = replace(_evaluate(scorer, study, settings), selection=selection)
+
+    if folder is not None:
+        result.forecaster.save(folder)
+        result.predictions.to_csv(folder / "predictions.csv", index=False)
+        (folder / "metrics.json").write_text(json.dumps(result.metrics, indent=2) + "\n")
+        if report:
+            from optuna_swarm.forecast._report import write_report  # SHAP takes seconds to load.
+
+            write_report(folder / "report.html", result, scorer)
+    return result
+
+
+def _digest(task: Task) -> str:
+    """A fingerprint of the table as read, whatever the file's spelling."""
+    digest = hashlib.sha256(repr(task.samples.labels[[0, -1]].tolist()).encode())
+    for values in (task.samples.actual, *(feature.values for feature in task.samples.features)):
+        digest.update(np.ascontiguousarray(values, dtype=np.float32).data)
+    return digest.hexdigest()
+
+
+def _evaluate(scorer: Scorer, study: optuna.Study, settings: dict[str, Any]) -> TuneResult:
+    """Fit the best settings, and look at the test rows for the first time."""
+    task, params = scorer.task, study.best_params
+    learner = scorer.fit(params)
+    validation, test = scorer.validate(params), scorer.test(learner)
+
+    def scored(validation: Array, test: Array) -> dict[str, Any]:
+        return {
+            "validation": regression_metrics(task.actual[scorer.held], validation),
+            "test": regression_metrics(task.actual[task.test], test),
+        }
+
+    own = scored(validation, test[:, -1])
+    others = {name: scored(*pair) for name, pair in baselines(scorer).items()}
+    rmses = {name: both["test"]["rmse"] for name, both in others.items()}
+    metrics = {
+        "format": METRICS_FORMAT,
+        **settings,
+        "step": task.clock and task.clock.describe(),
+        "trials": sum(trial.state.name in ("COMPLETE", "PRUNED") for trial in study.trials),
+        "best_params": params,
+        **own,
+        "baselines": others,
+        "verdict": verdict(scorer.model, own["test"]["rmse"], rmses),
+        "features": list(dict.fromkeys(scorer.scaler.names)),
+        "notes": task.notes,
+    }
+    if task.lead > 1:
+        errors = test - task.samples.actual[task.test[:, None] + np.arange(1, task.lead + 1)]
+        by_step = np.sqrt(np.ma.masked_invalid(errors**2).mean(axis=0))
+        metrics["test_rmse_by_step"] = by_step.tolist()
+
+    samples = np.concatenate([scorer.held, task.test])
+    predictions = pd.DataFrame(
+        {
+            "time" if task.lead else "row": task.labels(samples),
+            "split": ["validation"] * len(scorer.held) + ["test"] * len(task.test),
+            "actual": task.actual[samples],
+            "predicted": np.concatenate([validation, test[:, -1]]),
+        }
+    )
+    # A column that no chosen feature reads need not be in later tables.
+    used = {*metrics["features"], *(name.rpartition(": ")[0] for name in metrics["features"])}
+    forecaster = Forecaster(
+        task.target,
+        task.time,
+        [column for column in task.columns if column.name in used],
+        task.clock,
+        task.recipe,
+        scorer.scaler,
+        learner,
+        task.reading,
+    )
+    return TuneResult(forecaster, metrics, predictions, study, None)

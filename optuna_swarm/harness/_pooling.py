@@ -1,0 +1,126 @@
+"""The LS-SVM paper's meta-analysis: each sampler's test MAPE, pooled across problems."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy import stats
+from statsmodels.stats.meta_analysis import combine_effects
+
+from optuna_swarm.forecast import accuracy_class
+from optuna_swarm.plots.page import Section, Table, plain
+
+_Z = float(stats.norm.ppf(0.975))
+_LARGEST_MAPE = 100 * np.tanh(1)  # There the effect size reaches 1, and eq. 5 ends.
+
+
+def effect_sizes(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row per sampler and problem. Seeds share their test rows, so they count as one study."""
+    studies = runs.groupby(["sampler", "problem"], sort=False)[["test_mape", "test_rows"]].mean()
+    studies = studies[studies["test_mape"].between(0, _LARGEST_MAPE, inclusive="neither")]
+    effect = np.arctanh(studies["test_mape"] / 100)  # Eq. 4: ½ ln((1 + MAPE) / (1 - MAPE)).
+    error = np.sqrt(effect * (1 - effect) / studies["test_rows"])  # Eq. 5.
+    return studies.assign(effect=effect, error=error).reset_index()
+
+
+def pool(studies: pd.DataFrame) -> pd.Series:
+    """The random-effects mean of some studies, with Paule and Mandel's variance between them."""
+    with np.errstate(all="ignore"):  # Studies that agree exactly have Q = 0.
+        result = combine_effects(studies["effect"].to_numpy(), studies["error"].to_numpy() ** 2)
+    return pd.Series(
+        {
+            "problems": len(studies),
+            "effect": result.mean_effect_re,
+            "error": result.sd_eff_w_re,
+            "tau2": result.tau2,
+            "i2": max(0.0, 100 * result.i2),
+        }
+    )
+
+
+def pooling_section(runs: pd.DataFrame) -> Section | None:
+    """The pooled table, forest plot and funnel plot, if a sampler ran several model problems."""
+    if "test_mape" not in runs:
+        return None
+    runs = runs.dropna(subset="test_mape")
+    studies = effect_sizes(runs)
+    left_out = runs.groupby(["sampler", "problem"]).ngroups - len(studies)
+    studies = studies[studies.duplicated("sampler", keep=False)]
+    if studies.empty:
+        return None
+    pooled = studies.groupby("sampler", sort=False).apply(pool, include_groups=False).reset_index()
+    mape = 100 * np.tanh(pooled["effect"])
+    table = pd.DataFrame(
+        {
+            "Sampler": pooled["sampler"],
+            "Problems": pooled["problems"].astype(int),
+            "Pooled MAPE %": mape,
+            "95% from": 100 * np.tanh(pooled["effect"] - _Z * pooled["error"]).clip(lower=0),
+            "95% to": 100 * np.tanh(pooled["effect"] + _Z * pooled["error"]),
+            "Class": mape.map(accuracy_class),
+            "Effect size": pooled["effect"],
+            "τ²": pooled["tau2"],
+            "I² %": pooled["i2"],
+        }
+    )
+    method = (
+        "Each problem's test MAPE, averaged over seeds, becomes the effect size ES = atanh(MAPE) "
+        "with the standard error √(ES(1 − ES)/N) for its N test rows, and these are pooled with "
+        "random effects. That error is the paper's convention, which treats MAPE as a proportion, "
+        "and it counts two models of one series as independent: read the intervals as rough."
+    )
+    if left_out:
+        method += f" {left_out} results are left out: it holds only from 0 to {_LARGEST_MAPE:.0f}%."
+    blocks = [method, Table(table, "Test MAPE across problems"), _forest(studies, pooled)]
+    return Section("Pooled MAPE", [*blocks, _funnel(studies)])
+
+
+def _forest(studies: pd.DataFrame, pooled: pd.DataFrame) -> go.Figure:
+    rows = pd.concat([studies, pooled.assign(problem="pooled")], ignore_index=True)
+    rows = rows.iloc[np.argsort(pd.factorize(rows["sampler"])[0], kind="stable")]
+    summary = rows["problem"] == "pooled"
+    points = go.Scatter(
+        x=rows["effect"],
+        y=(rows["sampler"] + " · " + rows["problem"]).map(plain),
+        error_x={"array": _Z * rows["error"], "color": "#777777", "thickness": 1},
+        mode="markers",
+        marker={
+            "symbol": np.where(summary, "diamond", "square"),
+            "color": np.where(summary, "#d55e00", "#0072b2"),
+            "size": np.where(summary, 12, 7),
+        },
+    )
+    return go.Figure(points).update_layout(
+        title="Forest plot, with 95% intervals",
+        xaxis_title="Effect size",
+        yaxis={"autorange": "reversed", "dtick": 1},
+        height=180 + 20 * len(rows),
+        template="plotly_white",
+    )
+
+
+def _funnel(studies: pd.DataFrame) -> go.Figure:
+    centre = np.average(studies["effect"], weights=studies["error"] ** -2)
+    widest = 1.1 * studies["error"].max()
+    funnel = go.Scatter(
+        x=[centre - _Z * widest, centre, centre + _Z * widest],
+        y=[widest, 0, widest],
+        name="95% under one common effect",
+        mode="lines",
+        line={"color": "#777777", "dash": "dot"},
+    )
+    points = [
+        go.Scatter(
+            x=rows["effect"],
+            y=rows["error"],
+            name=plain(problem),
+            mode="markers",
+            text=rows["sampler"].map(plain),
+        )
+        for problem, rows in studies.groupby("problem", sort=False)
+    ]
+    return go.Figure([funnel, *points]).update_layout(
+        title="Funnel plot: a point for each sampler and problem",
+        xaxis_title="Effect size",
+        yaxis={"title": "Standard error", "autorange": "reversed"},
+        template="plotly_white",
+    )
