@@ -1,0 +1,37 @@
+"""The eight algorithms' moves, over arrays."""
+
+from optuna_swarm.algorithms._base import Algorithm, Floats, Ints, Lesson, Mask, Moves, Swarm
+from optuna_swarm.algorithms._checks import check_integer, check_switch
+from optuna_swarm.algorithms._de import DE
+from optuna_swarm.algorithms._dggo import DGGO
+from optuna_swarm.algorithms._ggo import GGO
+from optuna_swarm.algorithms._gwo import GWO
+from optuna_swarm.algorithms._issa import ISSA
+from optuna_swarm.algorithms._pso import PSO
+from optuna_swarm.algorithms._ssa import SSA
+from optuna_swarm.algorithms._woa import WOA
+
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    kind.__name__.lower(): kind for kind in (ISSA, SSA, DGGO, GGO, PSO, GWO, WOA, DE)
+}
+
+__all__ = [
+    "ALGORITHMS",
+    "DE",
+    "DGGO",
+    "GGO",
+    "GWO",
+    "ISSA",
+    "PSO",
+    "SSA",
+    "WOA",
+    "Algorithm",
+    "Floats",
+    "Ints",
+    "Lesson",
+    "Mask",
+    "Moves",
+    "Swarm",
+    "check_integer",
+    "check_switch",
+]

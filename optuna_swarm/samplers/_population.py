@@ -1,0 +1,80 @@
+"""Asking for, and telling, a generation at a time."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from optuna.distributions import BaseDistribution
+from optuna.study import Study
+from optuna.trial import Trial, TrialState
+
+from optuna_swarm.samplers import _storage
+from optuna_swarm.samplers._base import SwarmSampler
+from optuna_swarm.samplers._codec import check_distributions
+
+
+def ask_population(study: Study, distributions: dict[str, BaseDistribution]) -> list[Trial]:
+    """Ask for the rest of the current generation, or for the whole of the next.
+
+    Args:
+        study: A study whose sampler is one of this package's.
+        distributions: The parameters to suggest, which are then in each trial's ``params``.
+    """
+    sampler = study.sampler
+    if not isinstance(sampler, SwarmSampler):
+        raise TypeError(f"study must have an optuna-swarm sampler, not {type(sampler).__name__}.")
+    distributions = check_distributions("distributions", distributions)
+    with sampler._lock:
+        sampler._desk(study).expect(distributions)
+        try:
+            trials = [study.ask(distributions)]
+            end = sampler._desk(study).end_of_generation(trials[0].number)
+            while trials[-1].number + 1 < end:
+                trials.append(study.ask(distributions))
+        finally:
+            sampler._desk(study).expect({})
+    return trials
+
+
+def tell_population(study: Study, trials: Sequence[Trial], values: Iterable[Any]) -> None:
+    """Tell the results of trials, in any order. On a bad argument nothing is told.
+
+    Args:
+        study: The study that the trials came from.
+        trials: Running trials, not necessarily a whole generation.
+        values: For each trial a number, or one for each objective. NaN or None fails that trial.
+    """
+    if not np.iterable(values):
+        raise TypeError(f"values must hold a result for each trial, not be {values!r}.")
+    results = [
+        _check_value(index, value, len(study.directions)) for index, value in enumerate(values)
+    ]
+    if len(results) != len(trials):
+        raise ValueError(
+            f"values must hold one result for each of the {len(trials)} trials, not {len(results)}."
+        )
+    stored, seen = _storage.read_trials(study), set()
+    for index, trial in enumerate(trials):
+        if not isinstance(trial, Trial) or trial.study.study_name != study.study_name:
+            raise ValueError(f"trials[{index}] must be a Trial that was asked of this study.")
+        if trial.number in seen or stored[trial.number].state != TrialState.RUNNING:
+            raise ValueError(
+                f"trials must be running and listed once; trial {trial.number} is not."
+            )
+        seen.add(trial.number)
+    for trial, result in zip(trials, results, strict=True):
+        study.tell(trial, result, TrialState.FAIL if result is None else TrialState.COMPLETE)
+
+
+def _check_value(index: int, value: Any, n_objectives: int) -> list[float] | None:
+    """The value as a list of floats, or None for a failure."""
+    try:
+        numbers = np.asarray(value, float).ravel()
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if np.isnan(numbers).any() and numbers.size in (1, n_objectives):
+        return None
+    if numbers.size != n_objectives:
+        wanted = "a number" if n_objectives == 1 else f"{n_objectives} numbers"
+        raise ValueError(f"values[{index}] must be {wanted}, NaN or None, not {value!r}.")
+    return list(numbers.tolist())

@@ -1,0 +1,31 @@
+"""A bounded memory of one run: its best results and its latest."""
+
+import numpy as np
+
+from optuna_swarm.algorithms import Floats
+from optuna_swarm.search._ranking import VIOLATION, order
+
+
+class History:
+    """Results from best to worst, of which only the best few and the latest few are kept."""
+
+    def __init__(self, dim: int, outcome_width: int, n_objectives: int) -> None:
+        self._n_objectives = n_objectives
+        self.points = np.empty((0, dim))
+        self.outcomes = np.empty((0, outcome_width))
+        self.serials = np.empty(0, np.intp)  # how many results came before each
+        self.count = 0  # results ever added
+        self.alive = 0  # kept results that did not fail; they come first
+
+    def add(self, points: Floats, outcomes: Floats, n_best: int, n_latest: int) -> None:
+        """Merge results in. A new one ranks behind its equals."""
+        outcomes = np.concatenate([self.outcomes, outcomes])
+        serials = np.concatenate([self.serials, np.arange(self.count, self.count + len(points))])
+        self.count += len(points)
+        ranked = order(outcomes, self._n_objectives)
+        kept, rest = ranked[:n_best], ranked[n_best:]
+        if n_latest:
+            kept = np.concatenate([kept, rest[serials[rest] >= self.count - n_latest]])
+        self.points = np.concatenate([self.points, points])[kept]
+        self.outcomes, self.serials = outcomes[kept], serials[kept]
+        self.alive = int(np.count_nonzero(self.outcomes[:, VIOLATION] < np.inf))

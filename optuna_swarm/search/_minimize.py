@@ -1,0 +1,145 @@
+"""The search without Optuna."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optuna_swarm.algorithms import ALGORITHMS, Floats, check_integer
+from optuna_swarm.search._adaptive import AdaptiveSearch
+from optuna_swarm.search._paper import PaperSearch
+from optuna_swarm.search._population import Results
+from optuna_swarm.search._ranking import make_outcomes
+from optuna_swarm.search._search import Search
+from optuna_swarm.search._settings import Settings, Variant
+from optuna_swarm.search._space import Axis, Space
+
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+
+
+def make_search(
+    space: Space, settings: Settings, seed: int, n_objectives: int = 1, n_constraints: int = 0
+) -> Search:
+    """Start the search of the variant that the settings name."""
+    kind = AdaptiveSearch if settings.algorithm.adaptive else PaperSearch
+    return kind(space, settings, seed, n_objectives, n_constraints)
+
+
+def fresh_seed() -> int:
+    """Draw a seed from the operating system."""
+    return int(np.random.default_rng().integers(2**63))
+
+
+def minimize(
+    func: Callable[[Floats], Any],
+    bounds: Any,
+    algorithm: str = "issa",
+    max_evaluations: int = 10_000,
+    vectorized: bool = False,
+    seed: int | None = None,
+    *,
+    population_size: int | None = None,
+    n_trials: int | Literal["max_evaluations"] | None = "max_evaluations",
+    variant: Variant = "adaptive",
+    screening: bool | None = None,
+    **settings: Any,
+) -> "OptimizeResult":
+    """Minimise a function in a box, with the search that the samplers use.
+
+    Args:
+        func: Maps a point of shape (dim,) to a number. NaN or +inf fails that evaluation alone.
+        bounds: A (low, high) pair for each dimension, or a ``scipy.optimize.Bounds``.
+        algorithm: One of issa, ssa, dggo, ggo, pso, gwo, woa and de.
+        max_evaluations: Exactly this many points are evaluated.
+        vectorized: Whether ``func`` maps (n, dim) points to (n,) values instead.
+        seed: Makes the search repeatable.
+        population_size: As for the samplers.
+        n_trials: The budget that the search plans for. None plans for none, like a sampler that
+            is given no ``n_trials``.
+        variant: As for the samplers.
+        screening: As for the samplers.
+        **settings: The algorithm's own settings, as for its sampler.
+
+    Returns:
+        SciPy's result, with ``x``, ``fun``, ``nfev``, ``nit`` (generations), ``success`` (false if
+        every evaluation failed) and ``message``.
+    """
+    from scipy.optimize import OptimizeResult  # Slow to import, and the samplers never need it.
+
+    if algorithm not in ALGORITHMS:
+        raise ValueError(f"algorithm must be one of {', '.join(ALGORITHMS)}, not {algorithm!r}.")
+    check_integer("max_evaluations", max_evaluations, 1)
+    checked = Settings.check(
+        ALGORITHMS[algorithm],
+        population_size=population_size,
+        n_trials=max_evaluations if n_trials == "max_evaluations" else n_trials,
+        seed=seed,
+        variant=variant,
+        screening=screening,
+        own=settings,
+    )
+    box = _check_bounds(bounds)
+    free = box[:, 0] < box[:, 1]
+    space = Space([Axis(low, high) for low, high in box[free]])
+    search = make_search(space, checked, fresh_seed() if seed is None else int(seed))
+
+    def complete(points: Floats) -> Floats:
+        if space.dim == len(box):
+            return points.copy()
+        full = np.tile(box[:, 0], (len(points), 1))
+        full[:, free] = points
+        return full
+
+    best, least = np.full((1, space.dim), np.nan), math.inf
+    used = generations = 0
+    while used < max_evaluations:
+        search.open(search.plan(used))
+        points, _, individuals, traits = search.propose(used)
+        count = min(len(points), max_evaluations - used)
+        points = points[:count]
+        values = _evaluate(func, complete(points), vectorized)
+        outcomes = make_outcomes(values[:, None])
+        search.observe(Results(points, outcomes, individuals[:count], traits[:count]))
+        row = outcomes[:, -1].argmin()
+        if values[row] < least:
+            best, least = points[row : row + 1], float(values[row])
+        used += count
+        generations += 1
+    success = least < math.inf
+    return OptimizeResult(
+        x=complete(best)[0],
+        fun=least,
+        nfev=used,
+        nit=generations,
+        success=success,
+        message="The budget is spent." if success else "Every evaluation gave NaN or infinity.",
+    )
+
+
+def _check_bounds(bounds: Any) -> Floats:
+    pairs = np.column_stack([bounds.lb, bounds.ub]) if hasattr(bounds, "lb") else bounds
+    try:
+        box = np.array(pairs, float)
+    except (TypeError, ValueError):
+        box = np.empty(0)
+    if box.ndim != 2 or box.shape[1] != 2:
+        raise ValueError(f"bounds must be a (low, high) pair for each dimension, not {bounds!r}.")
+    for index, (low, high) in enumerate(box.tolist()):
+        if not 0 <= high - low < math.inf:
+            raise ValueError(f"bounds[{index}] must be finite with low ≤ high, not {(low, high)}.")
+    if not (box[:, 0] < box[:, 1]).any():
+        raise ValueError("bounds must have low < high in at least one dimension.")
+    return box
+
+
+def _evaluate(func: Callable[[Floats], ArrayLike], points: Floats, vectorized: bool) -> Floats:
+    values = np.asarray(func(points) if vectorized else [func(point) for point in points], float)
+    if values.size != len(points):
+        raise ValueError(
+            f"func must return one number for each point: with vectorized={vectorized} it gave "
+            f"shape {values.shape} for {len(points)} points."
+        )
+    return values.reshape(-1)

@@ -1,0 +1,74 @@
+"""The search as published: the equations in the parameters' own coordinates, clipped to the box."""
+
+import math
+
+import numpy as np
+
+from optuna_swarm.algorithms import Floats, Ints, Mask, Moves, Swarm
+from optuna_swarm.search._population import Results
+from optuna_swarm.search._ranking import VALUE, sound
+from optuna_swarm.search._search import Search
+
+_POPULATION = 30
+
+
+class PaperSearch(Search):
+    """Fixed size, one run, and a schedule of T iterations that then starts again."""
+
+    def _size(self, first: int, restarts: int) -> int:
+        return self.settings.population_size or _POPULATION
+
+    def _start_size(self) -> int:
+        return self.size * (1 + self._algorithm.opposes)
+
+    def _start_points(self) -> Floats:
+        return self.space.uniform(self.size, self._rng)
+
+    def _adapt(self, fresh: Mask | None, results: Results) -> None:
+        if self.settings.screening and self._history.alive:
+            self._frame.place(self._fill(self._history.points[:1])[0])
+            self._fit_model()
+
+    def _move(self, individuals: Ints) -> Moves:
+        algorithm, population, space = self._algorithm, self._population, self.space
+        bests = self._fill(population.bests)
+        members = bests if algorithm.greedy else self._fill(population.positions)
+        position = members[individuals]
+        leaders = self._fill(self._history.points[self._leader_rows()])
+        ranks = population.order.argsort() + 1
+        swarm = Swarm(
+            individual=individuals,
+            position=position,
+            best=position if algorithm.greedy else bests[individuals],
+            velocity=position - self._fill(population.previous)[individuals]
+            if algorithm.inertial
+            else 0.0,
+            rank=ranks[individuals],
+            fitness=self._fitness(ranks),
+            leaders=leaders[:, None].repeat(len(individuals), axis=1),
+            members=members,
+            order=population.order,
+            retired=members[:0],
+            iteration=self._iteration,
+            horizon=self._horizon(),
+        )
+        with np.errstate(all="ignore"):
+            moves = algorithm.move(swarm, self._rng)
+        points = moves.points
+        np.copyto(points, position, where=~np.isfinite(points))
+        np.minimum(np.maximum(points, space.lower, out=points), space.upper, out=points)
+        return moves
+
+    def _horizon(self) -> int:
+        budget = self.settings.n_trials
+        if budget is None:
+            return self._algorithm.paper_iterations
+        return max(1, math.ceil((budget - self._start_size()) / self.size))
+
+    def _fitness(self, ranks: Ints) -> tuple[float, float]:
+        """f_best and f_worst: of complete, feasible values where there are any, or else ranks."""
+        outcomes = self._population.outcomes
+        values = outcomes[sound(outcomes), VALUE]
+        if self._n_objectives > 1 or not values.size:
+            return 1, len(ranks)
+        return float(values.min()), float(values.max())

@@ -1,0 +1,75 @@
+"""The individuals: where each one is, and the best that it has seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from optuna_swarm.algorithms import Floats, Ints
+from optuna_swarm.search._ranking import VIOLATION, order
+
+NOBODY = -1
+
+
+class Results(NamedTuple):
+    """Finished evaluations, in the order in which they were asked for."""
+
+    points: Floats  # (n, d)
+    outcomes: Floats  # (n, ...) see the ranking
+    individuals: Ints  # (n,) who moved there, or NOBODY
+    traits: Floats  # (n, n_traits)
+
+
+class Population:
+    """Individuals whose memories merge in any order. One with no result yet counts as failed."""
+
+    def __init__(self, size: int, dim: int, outcome_width: int, n_objectives: int) -> None:
+        self._n_objectives = n_objectives
+        self.bests = np.zeros((size, dim))
+        self.outcomes = np.full((size, outcome_width), np.inf)
+        self.positions = np.zeros((size, dim))
+        self.previous = np.zeros((size, dim))
+        self.order = np.arange(size)  # individuals from best to worst
+        self.alive = 0  # how many have a result; they lead ``order``
+
+    def __len__(self) -> int:
+        return len(self.bests)
+
+    def advance(self, individuals: Ints, points: Floats, outcomes: Floats) -> Ints:
+        """Move individuals, keep what is no worse, and return the places gained by each move."""
+        self.previous[individuals] = self.positions[individuals]
+        self.positions[individuals] = points
+        pool = np.concatenate([outcomes, self.outcomes])
+        ranked = order(pool, self._n_objectives)
+        places = ranked.argsort()
+        gains = places[len(points) + individuals] - places[: len(points)]
+        # An individual may have several results, and the last assignment to an index stands.
+        kept = ranked[ranked < len(points)][::-1]
+        kept = kept[gains[kept] > 0]
+        self.bests[individuals[kept]] = points[kept]
+        self.outcomes[individuals[kept]] = outcomes[kept]
+        self._rank()
+        return np.asarray(gains)
+
+    def admit(self, points: Floats, outcomes: Floats) -> None:
+        """Let points that belong to nobody take the places of worse individuals."""
+        size = len(self)
+        best = order(np.concatenate([self.outcomes, outcomes]), self._n_objectives)[:size]
+        leaving = np.ones(size, bool)
+        leaving[best[best < size]] = False
+        newcomers = np.sort(best[best >= size]) - size
+        self.bests[leaving] = self.positions[leaving] = self.previous[leaving] = points[newcomers]
+        self.outcomes[leaving] = outcomes[newcomers]
+        self._rank()
+
+    def resize(self, size: int) -> None:
+        """Drop the worst individuals, or add some with no result yet."""
+        old = len(self)
+        rows = np.resize(np.sort(self.order[:size]), size)
+        self.bests, self.outcomes = self.bests[rows], self.outcomes[rows]
+        self.positions, self.previous = self.positions[rows], self.previous[rows]
+        self.outcomes[old:] = np.inf
+        self._rank()
+
+    def _rank(self) -> None:
+        self.order = order(self.outcomes, self._n_objectives)
+        self.alive = int(np.count_nonzero(self.outcomes[:, VIOLATION] < np.inf))

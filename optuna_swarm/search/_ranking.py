@@ -1,0 +1,86 @@
+"""The one ranking that serves every algorithm.
+
+An outcome is a row: the violation of the constraints, the shortfall of a pruned trial, the
+objectives (minimised), then each constraint. A failed trial's violation is infinite.
+"""
+
+import numpy as np
+
+from optuna_swarm.algorithms import Floats, Ints, Mask
+
+VIOLATION, SHORTFALL, VALUE = range(3)
+_HUGE = 1e307  # Stands in for −inf, and leaves room to subtract two values.
+_PARETO_BATCH = 256  # Pareto sorting is quadratic, so a long history is thinned batch by batch.
+
+
+def make_outcomes(
+    values: Floats, shortfall: Floats | float = 0.0, constraints: Floats | None = None
+) -> Floats:
+    """Build outcome rows from (n, objectives) values. NaN or +inf in them marks a failure."""
+    outcomes = np.zeros((len(values), VALUE + values.shape[1]))
+    outcomes[:, SHORTFALL] = shortfall
+    outcomes[:, VALUE:] = values
+    if constraints is not None:
+        limit = _HUGE / max(1, constraints.shape[1])
+        outcomes[:, VIOLATION] = np.fmax(constraints, 0).clip(max=limit).sum(axis=1)
+        outcomes = np.hstack([outcomes, constraints.clip(-limit, limit)])
+    if not np.abs(values).max(initial=0) < _HUGE:
+        outcomes[:, VALUE:] = outcomes[:, VALUE:].clip(-_HUGE, _HUGE)
+        outcomes[~(values < np.inf).all(axis=1)] = np.inf
+    return outcomes
+
+
+def succeeded(outcomes: Floats) -> Mask:
+    """Which rows have a value."""
+    return outcomes[:, VIOLATION] < np.inf
+
+
+def sound(outcomes: Floats) -> Mask:
+    """Which rows are complete and feasible."""
+    return np.asarray((outcomes[:, VIOLATION] == 0) & (outcomes[:, SHORTFALL] == 0))
+
+
+def order(outcomes: Floats, n_objectives: int) -> Ints:
+    """Rows from best to worst; of equal rows the earlier comes first.
+
+    Feasible comes before infeasible (then by violation), complete before pruned (then by step
+    reached and value), and failed last. Several objectives rank by Pareto front, then crowding.
+    """
+    if n_objectives == 1:
+        return np.lexsort(outcomes[:, VALUE::-1].T)
+    place = np.zeros(len(outcomes))
+    rows = np.flatnonzero(sound(outcomes))
+    place[rows[_pareto_order(outcomes[rows, VALUE : VALUE + n_objectives])]] = np.arange(len(rows))
+    return np.lexsort((place, outcomes[:, SHORTFALL], outcomes[:, VIOLATION]))
+
+
+def _pareto_order(values: Floats) -> Ints:
+    if len(values) > 2 * _PARETO_BATCH:
+        batches = np.array_split(np.arange(len(values)), len(values) // _PARETO_BATCH)
+        ranked = [batch[_pareto_order(values[batch])] for batch in batches]
+        halves = [np.array_split(batch, 2) for batch in ranked]
+        better, worse = (np.concatenate(half) for half in zip(*halves, strict=True))
+        return np.concatenate([better[_pareto_order(values[better])], worse])
+    no_worse = np.ones((len(values), len(values)), bool)
+    for column in values.T:
+        no_worse &= column[:, None] <= column
+    dominates = no_worse & ~no_worse.T
+    rivals = dominates.sum(axis=0)
+    fronts = np.zeros(len(values), np.intp)
+    while (front := rivals == 0).any():
+        rivals -= dominates[front].sum(axis=0) + front
+        fronts += rivals >= 0
+    return np.lexsort((-_crowding(values, fronts), fronts))
+
+
+def _crowding(values: Floats, fronts: Ints) -> Floats:
+    """NSGA-II's crowding distance within each front (Deb et al. 2002)."""
+    distance = np.zeros(len(values))
+    for column in values.T if len(values) else ():
+        rows = np.lexsort((column, fronts))
+        inner = fronts[rows[2:]] == fronts[rows[:-2]]
+        span = np.ptp(column[fronts == 0]) or np.ptp(column) or 1.0
+        gaps = np.full(len(values), np.inf)
+        gaps[1:-1][inner] = (column[rows[2:]] - column[rows[:-2]])[inner].clip(max=span) / span
+        distance[rows] += gaps
+    return distance

@@ -1,0 +1,78 @@
+"""The box that is searched, in each parameter's own coordinates."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from optuna_swarm.algorithms import Floats
+
+MAX_PARAMETERS = 10_000
+
+
+class Axis(NamedTuple):
+    """One parameter. Its coordinate is its value, its logarithm, or the index of its choice."""
+
+    low: float
+    high: float
+    step: float = 0.0  # 0 for a continuous parameter
+    log: bool = False
+    categorical: bool = False
+    conditional: bool = False  # Some trials lack it; their coordinate is NaN.
+
+
+class Space:
+    """The axes as arrays, with the grid of the discrete ones."""
+
+    def __init__(self, axes: Sequence[Axis]) -> None:
+        if len(axes) > MAX_PARAMETERS:
+            raise ValueError(f"At most {MAX_PARAMETERS} parameters are searched, not {len(axes)}.")
+        low, high, step, log, categorical, conditional = np.array(axes, float).T
+        self.dim = len(axes)
+        self.log = np.flatnonzero(log)
+        self.discrete = np.flatnonzero(step)
+        self.categorical = np.flatnonzero(categorical)
+        self.numeric = np.flatnonzero(categorical == 0)
+        self.conditional = np.flatnonzero(conditional)
+        self.low, self.high, self.step = low, high, step
+        self.levels = np.zeros(self.dim)
+        self.levels[self.discrete] = np.rint((high - low)[self.discrete] / step[self.discrete]) + 1
+        self.count = math.prod(self.levels.tolist()) if step.all() else math.inf  # of points
+        # Half a step beyond each end gives the ends of a grid as wide a cell as the rest.
+        self.lower, self.upper = self.encode(np.array([low - step / 2, high + step / 2]))
+        self.width = self.upper - self.lower
+
+    def encode(self, values: Floats) -> Floats:
+        """Turn rows of parameter values into points."""
+        points = values.copy()
+        points[:, self.log] = np.log(values[:, self.log])
+        return points
+
+    def decode(self, points: Floats) -> Floats:
+        """Turn points into rows of parameter values, in range and on the grid."""
+        values = points.copy()
+        values[:, self.log] = np.exp(points[:, self.log])
+        low, step = self.low[self.discrete], self.step[self.discrete]
+        values[:, self.discrete] = low + step * np.rint((values[:, self.discrete] - low) / step)
+        return values.clip(self.low, self.high)
+
+    def snap(self, points: Floats) -> Floats:
+        """Move points to where they will be evaluated."""
+        return self.encode(self.decode(points)) if self.discrete.size else points
+
+    def cell(self, point: Floats) -> Floats:
+        """The width of the grid's cells round a point; 0 on continuous axes."""
+        cell = self.step.copy()
+        cell[self.log] /= np.exp(point[self.log])
+        return cell
+
+    def uniform(self, count: int, rng: Generator) -> Floats:
+        """Draw points at random."""
+        return self.lower + self.width * rng.random((count, self.dim))
+
+    def stratified(self, count: int, rng: Generator) -> Floats:
+        """Draw a Latin hypercube: on each axis, one point in each of ``count`` slices."""
+        slices = rng.random((count, self.dim)).argsort(axis=0)
+        return self.lower + self.width * (slices + rng.random((count, self.dim))) / count
