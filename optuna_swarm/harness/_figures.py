@@ -44,6 +44,9 @@ def _log_axis(values: Any) -> dict[str, Any]:
     values = values[np.isfinite(values)]
     if not len(values) or values.min() <= 0 or values.max() < 10 * values.min():
         return {"type": "linear"}
+    if values.max() < 100 * values.min():
+        ticks = np.outer(10 ** (np.floor(np.log10(values.min())) + np.arange(4)), [1, 3]).ravel()
+        return {"type": "log", "tickvals": ticks, "tickformat": ".4~g"}
     return {"type": "log", "dtick": ceil(np.log10(values.max() / values.min()) / 6)}
 
 
@@ -192,13 +195,15 @@ def costs(measures: pd.DataFrame, samplers: pd.Series, colours: Colours) -> go.F
     figure = make_subplots(
         rows, 3, subplot_titles=list(measures), shared_yaxes=True, vertical_spacing=70 / height
     )
-    for i, (_, values) in enumerate(measures.items()):
+    for i, (title, values) in enumerate(measures.items()):
         panel = {"row": i // 3 + 1, "col": i % 3 + 1}
         for position, name in enumerate(names):
             own = values[samplers == name].to_numpy(dtype=np.float32)
             box = {"name": plain(name), "marker": {"color": colours[name], "size": 3}}
             figure.add_box(x=own, y0=position, orientation="h", line_width=1.3, **box, **panel)
-        figure.update_xaxes(**_log_axis(values), rangemode="tozero", **panel)
+        figure.update_xaxes(
+            **({} if "%" in title else _log_axis(values)), rangemode="tozero", **panel
+        )
     figure.update_yaxes(**_named_rows(names))
     return _styled(figure, height, showlegend=False, margin={"t": 40, "b": 30, "r": 20})
 

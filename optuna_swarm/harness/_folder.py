@@ -18,7 +18,7 @@ COLUMNS = (
     *("sampler", "problem", "dim", "seed", "trials", "best_value", "error"),
     *("wall_s", "sampler_s", "cpu_s", "cpu_percent"),
     *("baseline_rss_mb", "peak_rss_mb", "sampler_peak_mb"),
-    *("evaluations", "engine", "status", "message"),
+    *("sampler_cpu_s", "evaluations", "engine", "status", "message"),
 )
 _MANIFEST, _LOG, _TABLE, _LOCK = "experiment.json", "runs.jsonl", "runs.csv", ".lock"
 

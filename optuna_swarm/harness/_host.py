@@ -14,6 +14,7 @@ import threading
 import time
 import warnings
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, BinaryIO
 
 import cloudpickle
@@ -49,6 +50,8 @@ def _preload(request: bytes) -> None:
         run = pickle.loads(request)
         run.build_problem()
         run.build_sampler()
+        if run.engine == "minimize":
+            import_module("scipy.optimize")  # minimize() loads it on first use.
 
 
 def _answer(request: bytes, replies: BinaryIO, machine: dict[str, Any]) -> None:

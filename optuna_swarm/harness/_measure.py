@@ -1,21 +1,27 @@
 """Carry out one run in the current process: a timed pass, then a replay that traces memory."""
 
 import gc
-import time
 import tracemalloc
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial, Trial, TrialState
 
 import optuna_swarm
 from optuna_swarm.harness._experiment import Run
-from optuna_swarm.harness._meters import MB, TimedSampler, metered
+from optuna_swarm.harness._meters import MB, Stopwatch, TimedSampler, metered
 from optuna_swarm.harness._samplers import SWARMS
 from optuna_swarm.problems import Function, Problem
 
@@ -45,10 +51,13 @@ def _measure_study(run: Run, problem: Problem, beat: Callable[[], None]) -> Iter
     def toy(trial: Trial) -> float:
         return trial.suggest_float("x", -1, 1) ** 2 + trial.suggest_float("y", -1, 1)
 
-    def after_trial(study: optuna.Study, trial: FrozenTrial) -> None:
+    # Not a callback: Optuna would copy each trial for one, on the clock.
+    def objective(trial: Trial) -> float:
         beat()
-        if run.stop_error is not None and _value(trial) - problem.optimum_value <= run.stop_error:
-            study.stop()
+        value = problem.objective(trial)
+        if run.stop_error is not None and value - problem.optimum_value <= run.stop_error:
+            trial.study.stop()
+        return value
 
     # A throwaway study goes past the start-up trials, so that late imports happen off the clock.
     # A sampler made for one search space may refuse it.
@@ -59,10 +68,13 @@ def _measure_study(run: Run, problem: Problem, beat: Callable[[], None]) -> Iter
     sampler = TimedSampler(run.build_sampler())
     study = _new_study(sampler)
     with metered(figures):
-        study.optimize(problem.objective, run.trials, callbacks=[after_trial])
+        study.optimize(objective, run.trials)
     trials = study.get_trials(deepcopy=False)
     values = np.array([_value(trial) for trial in trials])
-    figures |= _outcome(values, problem) | {"sampler_s": sampler.seconds}
+    figures |= _outcome(values, problem) | {
+        "sampler_s": sampler.wall_s,
+        "sampler_cpu_s": sampler.cpu_s,
+    }
     figures["dim"] = problem.dim or len({name for trial in trials for name in trial.params})
     if problem.metrics is not None:
         metrics = problem.metrics(trials[np.nanargmin(values)])
@@ -76,20 +88,37 @@ def _value(trial: FrozenTrial) -> float:
     return trial.values[0] if trial.state == TrialState.COMPLETE else np.nan
 
 
+def _suggest(trial: Trial, name: str, space: BaseDistribution) -> None:
+    match space:
+        case FloatDistribution():
+            trial.suggest_float(name, space.low, space.high, step=space.step, log=space.log)
+        case IntDistribution():
+            trial.suggest_int(name, space.low, space.high, step=space.step, log=space.log)
+        case CategoricalDistribution():
+            trial.suggest_categorical(name, space.choices)
+
+
 def _trace_study(run: Run, trials: list[FrozenTrial], beat: Callable[[], None]) -> float:
     """The sampler's peak allocation, in a replay that answers with the recorded values.
 
     The objective does not run, so it costs nothing and none of its memory is counted.
     """
     peaks = np.zeros(len(trials))
-    tracemalloc.start()
-    study = _new_study(run.build_sampler())
-    for i, trial in enumerate(trials):
-        value = trial.value if trial.state == TrialState.COMPLETE else None
-        study.tell(study.ask(trial.distributions), value, trial.state)
-        peaks[i] = tracemalloc.get_traced_memory()[1]
+
+    def replay(trial: Trial) -> float:
+        recorded = trials[trial.number]
+        for name, distribution in recorded.distributions.items():
+            _suggest(trial, name, distribution)
+        peaks[trial.number] = tracemalloc.get_traced_memory()[1]
         tracemalloc.reset_peak()
         beat()
+        if recorded.state == TrialState.PRUNED:
+            raise optuna.TrialPruned
+        return _value(recorded)
+
+    tracemalloc.start()
+    study = _new_study(run.build_sampler())
+    study.optimize(replay, len(trials))
     # The study's records grow with every sampler. What they hold is what dropping them frees.
     del study.sampler
     gc.collect()
@@ -104,7 +133,7 @@ def _trace_study(run: Run, trials: list[FrozenTrial], beat: Callable[[], None]) 
 def _measure_search(run: Run, problem: Function, beat: Callable[[], None]) -> Iterator[Figures]:
     algorithm, settings = run.sampler.swarm_arguments(run.trials, run.budget_known)
     values = array("d")
-    objective_s = 0.0
+    clock = Stopwatch()
     replayed = 0
 
     def search(func: Callable[[Any], Any], budget: int) -> None:
@@ -120,12 +149,9 @@ def _measure_search(run: Run, problem: Function, beat: Callable[[], None]) -> It
             )
 
     def evaluate(points: Any) -> Any:
-        nonlocal objective_s
-        start = time.perf_counter()
         batch = np.asarray(problem(points), dtype=float)
         values.frombytes(batch.tobytes())
         beat()
-        objective_s += time.perf_counter() - start
         if run.stop_error is not None and (batch - problem.optimum_value <= run.stop_error).any():
             raise _StopSearch
         return batch
@@ -141,8 +167,9 @@ def _measure_search(run: Run, problem: Function, beat: Callable[[], None]) -> It
     search(lambda points: (points**2).sum(axis=1), 100)  # Late imports happen off the clock.
     figures: Figures = {"dim": problem.dim}
     with metered(figures):
-        search(evaluate, run.trials)
-    figures["sampler_s"] = figures["wall_s"] - objective_s
+        search(partial(clock.time, evaluate), run.trials)
+    figures["sampler_s"] = figures["wall_s"] - clock.wall_s
+    figures["sampler_cpu_s"] = figures["cpu_s"] - clock.cpu_s
     yield figures | _outcome(np.array(values), problem)
     if run.trace_memory:
         tracemalloc.start()
@@ -159,7 +186,8 @@ def _outcome(values: Any, problem: Problem) -> Figures:
         raise ValueError("The run has no finite best value.")
     at = np.flatnonzero(best < np.append(np.inf, best[:-1])) + 1
     step = np.where(at > _EXACT_CURVE, 10 ** np.log10(at).astype(int) // 10, 1)
-    at = np.unique(np.minimum(-(-at // step) * step, len(best)))
+    at = np.minimum(-(-at // step) * step, len(best))
+    at = at[np.diff(at, prepend=0) > 0]
     errors = best[at - 1] - problem.optimum_value
     return {
         "evaluations": len(values),

@@ -45,7 +45,21 @@ def metered(figures: dict[str, Any]) -> Iterator[None]:
     )
 
 
-class TimedSampler(BaseSampler):
+class Stopwatch:
+    """Adds up the wall and CPU time of calls."""
+
+    wall_s = cpu_s = 0.0
+
+    def time(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        wall, cpu = time.perf_counter(), time.process_time()
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            self.cpu_s += time.process_time() - cpu
+            self.wall_s += time.perf_counter() - wall
+
+
+class TimedSampler(Stopwatch, BaseSampler):
     """Adds up the time that a study spends inside another sampler.
 
     Timing round the objective would not do, since Optuna samples inside ``suggest_*`` calls.
@@ -53,26 +67,18 @@ class TimedSampler(BaseSampler):
 
     def __init__(self, sampler: BaseSampler) -> None:
         self._sampler = sampler
-        self.seconds = 0.0
-
-    def _timed(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        start = time.perf_counter()
-        try:
-            return method(*arguments, **keywords)
-        finally:
-            self.seconds += time.perf_counter() - start
 
     def infer_relative_search_space(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._timed(self._sampler.infer_relative_search_space, *arguments, **keywords)
+        return self.time(self._sampler.infer_relative_search_space, *arguments, **keywords)
 
     def sample_relative(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._timed(self._sampler.sample_relative, *arguments, **keywords)
+        return self.time(self._sampler.sample_relative, *arguments, **keywords)
 
     def sample_independent(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._timed(self._sampler.sample_independent, *arguments, **keywords)
+        return self.time(self._sampler.sample_independent, *arguments, **keywords)
 
     def before_trial(self, *arguments: Any, **keywords: Any) -> None:
-        self._timed(self._sampler.before_trial, *arguments, **keywords)
+        self.time(self._sampler.before_trial, *arguments, **keywords)
 
     def after_trial(self, *arguments: Any, **keywords: Any) -> None:
-        self._timed(self._sampler.after_trial, *arguments, **keywords)
+        self.time(self._sampler.after_trial, *arguments, **keywords)

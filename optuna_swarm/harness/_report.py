@@ -12,6 +12,7 @@ from optuna_swarm.harness._comparison import Comparison, comparisons
 from optuna_swarm.harness._export import export
 from optuna_swarm.harness._figures import Colours, colours_of
 from optuna_swarm.harness._literature import literature
+from optuna_swarm.harness._pooling import pooling_section
 from optuna_swarm.harness._results import Folders, Results, as_paths, load_results
 from optuna_swarm.harness._samplers import PEERS, SWARMS
 from optuna_swarm.harness._sections import Blocks, counted
@@ -137,6 +138,8 @@ def _parts(group: Comparison, results: Results) -> dict[str, Blocks]:
     published = {json.dumps(e): e for manifest in results.manifests for e in manifest["published"]}
     parts = {"Beside published results": literature(group, list(published.values()))}
     parts |= {title: part(group, colours) for title, part in _PARTS.items()}
+    if pooled := pooling_section(group.runs):
+        parts[pooled.title] = list(pooled.blocks)
     return parts
 
 

@@ -73,7 +73,7 @@ def load_results(folders: Folders, at: int | None = None) -> Results:
     metrics = [name for name in metric_names(records) if name not in _HIDDEN]
     runs = pd.DataFrame(map(flat, records), columns=[*COLUMNS, *metrics, *_HIDDEN, "budget_known"])
     runs["asked_dim"] = runs["asked_dim"].astype(float).fillna(0).astype(int)
-    runs = _without_repeats(runs)
+    runs = _without_repeats(runs.astype({"message": object}))
     return Results(runs if at is None else _cut(runs, at, metrics), manifests, samplers, notes)
 
 

@@ -98,6 +98,9 @@ def verdict_text(comparison: Comparison) -> str:
     if comparison.runs["engine"].nunique() > 1:
         bare = comparison.runs["sampler"][comparison.runs["engine"] == "minimize"].unique()
         text += f" Costs are not comparable: {', '.join(bare)} ran without Optuna."
+    # The built-in functions never wait, so lost CPU time went to other processes.
+    if comparison.dim and comparison.runs.groupby("sampler")["cpu_percent"].median().min() < 90:
+        text += " The machine was busy, which inflates wall times: go by the CPU times below."
     return text
 
 
@@ -142,6 +145,7 @@ def cost(comparison: Comparison, colours: Colours) -> Blocks:
     runs = comparison.runs
     measures = _cost_measures(runs)
     table = measures.assign(**{"Resident MB after imports": runs["baseline_rss_mb"]})
+    table.insert(1, "Sampler CPU ms per trial", 1000 * runs["sampler_cpu_s"] / runs["evaluations"])
     table = table.groupby(runs["sampler"], sort=False).median().dropna(axis=1, how="all")
     return [
         "Sampler time is spent inside the sampler's own methods, apart from the objective and the "
@@ -197,7 +201,7 @@ def significance(comparison: Comparison, colours: Colours) -> Blocks:
     blocks.append(Table(pairs, caption, folded=len(pairs) > 15, name="wilcoxon-signed-rank"))
     blocks += _per_problem_tests(comparison)
     if len(anova := statistics.anova(comparison)):
-        caption = "One-way ANOVA per problem. It assumes normal errors of equal spread, as few are."
+        caption = "One-way ANOVA per problem, which assumes normal errors of equal spread"
         blocks.append(Table(anova, caption, folded=True, name="anova"))
     return blocks
 

@@ -1,0 +1,44 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from optuna_swarm.harness import write_report
+
+playwright = pytest.importorskip("playwright.sync_api")
+
+SAMPLER = "</script><script>window.ran = 1</script>"
+LINK = '<a href="#x">a&amp;b</a>'
+PROBLEM = '<img src="x" onerror="window.ran = 1"><b>'
+
+
+def test_the_report_draws_offline_and_shows_markup_as_text(make_folder):
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if chromium is None:
+        pytest.skip("Chromium is not on PATH")
+    rng = np.random.default_rng(0)
+    errors = {
+        (sampler, problem): [*rng.lognormal(size=3), None]
+        for sampler in (SAMPLER, LINK, "tpe")
+        for problem in (PROBLEM, "classic:sphere", "shifted:sphere")
+    }
+    url = write_report(make_folder(errors)).path.as_uri()
+
+    faults, requests = [], []
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page(offline=True)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+        page.wait_for_selector("body[data-drawn]", timeout=120_000)
+
+        assert (faults, requests) == ([], [url])
+        assert page.evaluate("window.ran") is None
+        assert page.locator("section img, section b, td a, svg text a").count() == 0
+        assert page.locator("h2").first.inner_text() == "Verdict"
+        assert {SAMPLER, LINK, PROBLEM} <= set(page.locator("td").all_text_contents())
+        assert {SAMPLER, LINK, PROBLEM} <= set(page.locator("svg text").all_text_contents())
+        figures = page.locator(".figure").all()
+        assert len(figures) == 5
+        assert all(figure.locator(".trace path").count() for figure in figures)

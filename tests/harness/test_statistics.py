@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from optuna_swarm.harness import _statistics as statistics
+from optuna_swarm.harness._comparison import comparisons
+from optuna_swarm.harness._figures import critical_difference, targets_reached
+from optuna_swarm.harness._results import load_results
+
+
+@pytest.fixture
+def compare(make_folder):
+    def compare(errors):
+        (comparison,) = comparisons(load_results(make_folder(errors)).runs, ["tpe"])
+        return comparison
+
+    return compare
+
+
+def test_friedman_and_the_critical_difference_by_hand():
+    test = statistics.friedman(pd.DataFrame([[1, 2, 3, 4]] * 14))
+    assert test.statistic == pytest.approx(14 * 3)
+    assert test.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / 6 / 14), rel=1e-3)
+
+
+@pytest.mark.parametrize("ranks", [[[1, 2]] * 5, [[1, 2, 3]], [[2, 2, 2]] * 5])
+def test_friedman_is_not_attempted_where_it_is_undefined(ranks):
+    assert statistics.friedman(pd.DataFrame(ranks)) is None
+
+
+def test_holm_by_hand():
+    assert statistics.holm([0.04, 0.01, np.nan, 0.03]) == pytest.approx([0.09, 0.04, 1, 0.09])
+
+
+def test_signed_rank_ignores_each_problems_units(compare):
+    errors = {("a", f"p{i}"): [1 / (i + 2)] for i in range(7)} | {("a", "huge"): [1.01e9]}
+    errors |= {("tpe", f"p{i}"): [1.0] for i in range(7)} | {("tpe", "huge"): [1e9]}
+    (row,) = statistics.signed_rank(compare(errors)).to_dict("records")
+    # The one loss is the smallest relative gap: 2 of the 2^8 sign patterns are as extreme.
+    assert (row["Sampler"], row["Wins"], row["Losses"]) == ("a", 7, 1)
+    assert row["p"] == pytest.approx(2 * 2 / 2**8)
+
+
+def test_rank_sum_gives_direction_and_corrects_over_problems(compare):
+    low, high = np.arange(1.0, 7), np.arange(11.0, 17)
+    errors = {("a", "won"): low, ("a", "lost"): high, ("a", "solved"): low * 1e-12}
+    errors |= {("tpe", "won"): high, ("tpe", "lost"): low, ("tpe", "solved"): high * 1e-12}
+    table = statistics.rank_sum(compare(errors), "a", "tpe")
+    assert list(table["Outcome"]) == ["better", "worse", "undecided"]
+    assert table["p (Holm)"][0] == pytest.approx(3 * 2 / 924)  # 924 ways to choose 6 of 12.
+
+
+def test_anova_by_hand(compare):
+    table = statistics.anova(compare({("a", "p"): [1, 2, 3], ("tpe", "p"): [4, 5, 6]}))
+    assert list(table.iloc[0, 1:4]) == pytest.approx([1, 4, 13.5])
+
+
+def test_targets_by_hand(compare):
+    # First values are 10 and 1000, so the 20 targets run from 505 down to 1.
+    shares = targets_reached(compare({("a", "p"): [1.0], ("tpe", "p"): [100.0]}))
+    assert shares.loc[[1, 100]].to_dict("list") == {"a": [12 / 20, 1], "tpe": [0, 5 / 20]}
+
+
+def test_the_diagram_joins_each_largest_group_once():
+    ranks = pd.Series({"a": 1.0, "b": 1.5, "c": 2.0, "d": 2.9, "e": 4.5})
+    figure = critical_difference(ranks, 1.0, dict.fromkeys(ranks.index, "red"))
+    bars = [np.round(trace.x, 1).tolist() for trace in figure.data if trace.mode == "lines"]
+    assert bars == [[1.0, 2.0], [2.0, 2.9]]
