@@ -84,7 +84,7 @@ def bench(
             if trials := record.pop("frozen_trials", None):
                 _keep_study(folder.path / "studies.db", record, trials)
             folder.add(record | {"jobs": None if client else jobs})
-            if progress and record["status"] != "ok":
+            if progress and "message" in record:
                 bar.write(f"{_title(record)}: {record['message']}", file=sys.stderr)
             bar.update()
     return folder.path / "runs.csv"

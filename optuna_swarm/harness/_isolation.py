@@ -123,7 +123,9 @@ class Hosts:
                 self._hosts[threading.get_ident()] = group, host
         figures = host.ask(cloudpickle.dumps(run), timeout or math.inf)
         if figures["status"] == "ok" and "message" in figures:
-            figures["message"] = f"Memory was not traced. {figures['message']}"
+            figures["message"] = (
+                f"The run finished, but its metrics or tracing did not. {figures['message']}"
+            )
         return run.identity | {"trials": run.trials, "engine": run.engine} | figures
 
     def close(self) -> None:

@@ -34,7 +34,10 @@ class _StopSearch(Exception):
 
 
 def measure(run: Run, beat: Callable[[], None]) -> Iterator[Figures]:
-    """Yield the timed figures, then the traced ones. ``beat`` is called as the run advances."""
+    """Yield the timed figures first, so that a fault in those that follow cannot lose them.
+
+    ``beat`` is called as the run advances.
+    """
     problem = run.build_problem()
     if run.engine == "minimize":
         assert isinstance(problem, Function)
@@ -76,10 +79,10 @@ def _measure_study(run: Run, problem: Problem, beat: Callable[[], None]) -> Iter
         "sampler_cpu_s": sampler.cpu_s,
     }
     figures["dim"] = problem.dim or len({name for trial in trials for name in trial.params})
+    yield figures | ({"frozen_trials": trials} if run.keep_trials else {})
     if problem.metrics is not None:
         metrics = problem.metrics(trials[np.nanargmin(values)])
-        figures["metrics"] = {str(name): float(value) for name, value in metrics.items()}
-    yield figures | ({"frozen_trials": trials} if run.keep_trials else {})
+        yield {"metrics": {str(name): float(value) for name, value in metrics.items()}}
     if run.trace_memory:
         yield {"sampler_peak_mb": _trace_study(run, trials, beat) / MB}
 

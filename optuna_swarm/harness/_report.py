@@ -144,9 +144,9 @@ def _parts(group: Comparison, results: Results) -> dict[str, Blocks]:
 
 
 def _export(blocks: Blocks, out: Path, prefix: str) -> None:
-    tables = [block for block in blocks if isinstance(block, Table)]
-    for number, table in enumerate(tables, start=1):
-        export(table, out / "tables", prefix + (table.name or f"table-{number}"))
+    for block in blocks:
+        if isinstance(block, Table):
+            export(block, out / "tables", prefix + (block.name or "pooled-mape"))
 
 
 def _pairs(values: dict[str, object], joint: str) -> str:
