@@ -56,7 +56,7 @@ class Clock:
             if months > 0.9 and abs(months - round(months)) < 0.1 and size != 28 * DAY:
                 day = 31 if days.is_month_end.mean() > 0.5 else int(days.day.median())
                 clock, size = replace(clock, unit="months", day=day), round(months)
-            elif size == DAY and len(stamps) > 10 and (days.weekday < 5).all():
+            elif size == DAY and len(stamps) > 10 and (days.day_of_week < 5).all():
                 clock, size = replace(clock, unit="workdays"), 1
         ticks = clock._ticks(stamps)
         # The first stamp may be off the beat, so the origin follows the majority.

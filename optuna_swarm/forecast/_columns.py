@@ -75,7 +75,7 @@ def choose_columns(table: Table, names: Sequence[str], seen: Mask, *, series: bo
 
 
 def _labels(table: Table, name: str) -> pd.Series:
-    return table.text(name).fillna("").str.casefold()
+    return table.text(name).fillna("").map(lambda label: " ".join(label.casefold().split()))
 
 
 def _number(column: Column, table: Table, seen: Mask, *, alone: bool) -> Column | str:

@@ -115,7 +115,7 @@ class Recipe:
 
         for name in self.calendar:
             if name == "weekday":
-                yield Feature(name, "calendar", np.eye(7)[ahead.weekday], True)
+                yield Feature(name, "calendar", np.eye(7)[ahead.day_of_week], True)
             else:
                 turn = 2 * np.pi * _share_of_cycle(name, ahead)
                 yield Feature(name, "calendar", np.column_stack([np.sin(turn), np.cos(turn)]))
@@ -157,7 +157,7 @@ def _share_of_cycle(name: str, times: pd.DatetimeIndex) -> Array:
         return np.asarray((times - times.normalize()) / pd.Timedelta(days=1))
     if name == "day of month":
         return np.asarray((times.day - 1) / times.days_in_month)
-    return np.asarray((times.dayofyear - 1) / 365.25)
+    return np.asarray((times.day_of_year - 1) / 365.25)
 
 
 def _repeats_after(target: Array) -> list[int]:

@@ -39,7 +39,7 @@ def read_rows(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[Rows
         text = content.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"The text cannot be read ({error}): name its --encoding.") from None
-    return _text_rows(text)
+    return _text_rows(text.replace("\0", ""))  # Loggers leave these after a power cut.
 
 
 def _check_size(size: int) -> None:

@@ -108,6 +108,9 @@ def _named(header: list[str], lines: list[int], body: list[list[str]]) -> pd.Dat
     frame = pd.DataFrame(body, index=lines, dtype=object).fillna("")
     used = (frame != "").any()
     width = max(used[used].index) + 1
+    if min(map(len, body)) == len(header) + 1:
+        while header and not header[-1]:  # Separators at the end of every line.
+            header = header[:-1]
     if header and width > len(header):
         first = frame[0]
         labels = first.is_unique and (first.str.isdigit().all() or not _VALUE.match(first.iloc[0]))

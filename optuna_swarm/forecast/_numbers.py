@@ -20,7 +20,8 @@ _GRAMMARS = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _SIGNS = str.maketrans("−–’", "--'", "$€£¥₹")
-_UNIT = re.compile(r"\d\s*([^\d\s.,)][^\s.,]{0,7})$")
+_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")
+_UNIT = re.compile(r"\d\s*((?:[^\W\d]|[%°])[^\d\s.,]{0,7}[23]?)$")
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,10 @@ def _parse(texts: list[str], mark: str) -> Array:
 
 
 def _bare(texts: list[str]) -> list[str]:
-    """Drop currency signs and a unit that all numbers share, and read (12) as -12."""
+    """Drop currency signs and a unit that all numbers share, and read (12) and 12- as -12."""
     texts = [unicodedata.normalize("NFKC", text).translate(_SIGNS).strip() for text in texts]
     numbers = (text for text in texts if any(map(str.isdigit, text)))
     unit = _UNIT.search(next(numbers, ""))
     if unit and all(text.endswith(unit[1]) for text in numbers):
         texts = [text.removesuffix(unit[1]).strip() for text in texts]
-    return [f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text for text in texts]
+    return [_NEGATIVE.sub(r"-\1\2", text) if text[-1:] in ")-" else text for text in texts]

@@ -22,7 +22,7 @@ Params = Mapping[str, Any]
 MOST_TUNING_ROWS = 20_000  # Trials use the newest rows; the final model uses all.
 _EXACT_ROWS = 2_500  # Where the exact LS-SVM starts to cost more than the low-rank one.
 _FEW_ROWS = 1_600  # Below this, a tenth of the rows is too few to choose settings by.
-_PRUNING_EPOCHS = (2, 6, 18, 54)
+_PRUNING_EPOCHS = (2, 8, 32)  # The rungs of the pruner that `tune` uses.
 
 
 class Scorer:

@@ -102,7 +102,7 @@ def _from_text(table: Table, name: str, cells: pd.Series) -> pd.Series:
     if table.reading.date_order in orders:
         orders = {table.reading.date_order: orders[table.reading.date_order]}
     elif (mark == ".").all():
-        orders.pop("mdy")
+        orders = {"dmy": orders["dmy"]}
 
     readings = {}
     for order, (year, month, day) in orders.items():

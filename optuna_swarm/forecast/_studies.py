@@ -101,7 +101,7 @@ class Studies:
             storage=self._storage(name),
             study_name=name,
             sampler=self.make_sampler(trials),
-            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=2, reduction_factor=3),
+            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=2, reduction_factor=4),
             load_if_exists=True,
         )
         study.set_user_attr("forecast", {"format": FORMAT, **self.identity})

@@ -160,12 +160,15 @@ class Table:
         shown = {
             next(iter(other.by_mark))
             for name in self.names
-            if self._separator and len((other := self._read(name)).by_mark) == 1
-            if self.is_numeric(name)
+            if len((other := self._read(name)).by_mark) == 1 and self.is_numeric(name)
         }
+        if not self._separator:
+            shown.discard(".")  # Typed numbers say nothing of those that are stored as text.
         mark = self.reading.decimal or (shown.pop() if len(shown) == 1 else self.usual.decimal)
         has_commas = (np.abs(read.by_mark["."]) > np.abs(read.by_mark[","])).any()
-        if mark is None and (has_commas or self._separator == ";"):
+        # 410 beside 2.763 looks like thousands; 0.410 or 2.76 would have settled it.
+        mixed = (np.isfinite(read.any) & ~read.ambiguous).any() and self._separator != ","
+        if mark is None and (has_commas or mixed or self._separator == ";"):
             raise ValueError(
                 f"{place}, and nothing shows whether that mark is for decimals or thousands. "
                 "Name the decimal mark: --decimal . or --decimal ,"

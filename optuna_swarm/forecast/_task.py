@@ -72,7 +72,7 @@ class Task:
             self.samples = self._from_series(table, values, others, step, seasons)
         else:
             self.samples = self._from_rows(table, values, others, seed)
-        if np.nanstd(self.actual[self.known]) == 0:
+        if np.ptp(self.actual[self.known]) == 0:
             raise ValueError(f"{self.target!r} is constant, so there is nothing to learn.")
         self.scaler = Scaler.fit(self.samples.features, np.sort(self.known))
         self.X = self.scaler.transform(self.samples.features)

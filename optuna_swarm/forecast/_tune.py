@@ -156,9 +156,14 @@ def tune(
 
 def _digest(task: Task) -> str:
     """A fingerprint of the table as read, whatever the file's spelling."""
-    digest = hashlib.sha256(repr(task.samples.labels[[0, -1]].tolist()).encode())
-    for values in (task.samples.actual, *(feature.values for feature in task.samples.features)):
-        digest.update(np.ascontiguousarray(values, dtype=np.float32).data)
+    samples = task.samples
+    digest = hashlib.sha256(f"{samples.labels[0]} {samples.labels[-1]} {task.features}".encode())
+    digest.update(np.nan_to_num(samples.actual, nan=np.inf).tobytes())
+    for feature in samples.features:
+        # Single precision hides the last digits, in which machines differ.
+        if feature.kind == "other":
+            digest.update(np.asarray(feature.values, dtype=np.float32).tobytes())
+    digest.update(repr(task.recipe and task.recipe.seasons).encode())
     return digest.hexdigest()
 
 

@@ -1,0 +1,77 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+
+from optuna_swarm.cli import main
+from optuna_swarm.forecast import Scorer, Task
+from optuna_swarm.forecast._importance import importance
+
+
+def predicted(capsys, *arguments):
+    capsys.readouterr()
+    assert main(["predict", *map(str, arguments)]) == 0
+    return pd.read_csv(io.StringIO(capsys.readouterr().out))
+
+
+def test_a_series_from_file_to_forecast(load, tmp_path, capsys):
+    file, out = tmp_path / "load.csv", tmp_path / "out"
+    load = load.rename(columns={"Temp °C": "<img src=x>"})
+    load.to_csv(file, sep=";", decimal=",", index=False, date_format="%d/%m/%Y %H:%M")
+    options = "--target kw --time date --horizon 2 --trials 2 --select-features --model linear"
+    assert main(["tune", str(file), *options.split(), "--out", str(out)]) == 0
+
+    metrics = json.loads((out / "metrics.json").read_text())
+    assert metrics["verdict"] in capsys.readouterr().out
+    study = optuna.load_study(study_name=None, storage=f"sqlite:///{out}/study.db")
+    assert metrics["best_params"] == study.best_params
+    page = (out / "report.html").read_text(encoding="utf-8")
+    for title in ("Forecast against actual", "Residuals", "Error by step", "SHAP", "selection"):
+        assert title in page
+    assert "&lt;img src=x&gt;" in page
+    assert "<img src=x>" not in page
+
+    test = pd.read_csv(out / "predictions.csv").query("split == 'test'")
+    again = predicted(capsys, out, file).set_index("time").loc[test["time"]]
+    np.testing.assert_allclose(again["predicted"], test["predicted"])
+    future = predicted(capsys, out, file, "--future")
+    assert future["time"].tolist() == ["2021-04-01 00:00:00", "2021-04-01 01:00:00"]
+    assert future["actual"].isna().all()
+
+
+def test_plain_rows_with_an_lstm(houses, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    houses.to_csv("houses.csv", index=False)
+    assert main(["tune", "houses.csv", "--target=price", "--model=lstm", "--trials=1"]) == 0
+    assert "Note: Left out 'No': row id." in capsys.readouterr().err
+    out = tmp_path / "optuna-swarm-houses-lstm"
+    assert "Loss curves" in (out / "report.html").read_text(encoding="utf-8")
+
+    houses.drop(columns="price")[:1].to_csv("new.csv", index=False)
+    first = predicted(capsys, out, "houses.csv")["predicted"][0]
+    assert predicted(capsys, out, "new.csv")["predicted"].tolist() == pytest.approx([first])
+
+
+def test_shap_gives_the_noise_column_the_least(houses):
+    scorer = Scorer(Task(houses, "price"), "lssvm")
+    values = importance(scorer, scorer.fit({"C": 1000, "gamma": 0.05}))
+    assert values["district"] == pytest.approx(100, rel=0.2)  # Half of the premium of 200.
+    assert values["noise"] < 5
+
+
+def test_errors_are_one_line(tmp_path, capsys):
+    assert main(["predict", str(tmp_path), "table.csv"]) == 2
+    assert main(["tune", str(tmp_path / "none.csv"), "--target", "y"]) == 2
+    first, second = capsys.readouterr().err.splitlines()
+    assert "no model.npz" in first
+    assert "none.csv" in second
+
+
+def test_the_commands_load_nothing_heavy_for_their_help():
+    code = "import sys, optuna_swarm.cli._predict; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,248 @@
+import json
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from optuna.distributions import FloatDistribution
+from sklearn.linear_model import Ridge
+
+from optuna_swarm.forecast import (
+    SPACES,
+    Forecaster,
+    Scorer,
+    Space,
+    Task,
+    load_taylor,
+    tune,
+)
+from optuna_swarm.forecast._linear import fit_linear
+from optuna_swarm.forecast._result import verdict
+
+QUICK_LSTM = Space({"learning_rate": FloatDistribution(0.003, 0.03)}, {"units": 6, "epochs": 7})
+MODELS = [{"model": "lssvm"}, {"model": "linear"}, {"model": "lstm", "space": QUICK_LSTM}]
+
+
+def quick(data, target="kW", time="date", **options):
+    return tune(data, target, time=time, **{"trials": 4, "report": False} | options)
+
+
+def history(study):
+    return [(trial.params, trial.value, trial.state) for trial in study.trials]
+
+
+@pytest.mark.parametrize("options", [*MODELS, {"select_features": True, "horizon": 3, "folds": 1}])
+def test_tuning_never_sees_the_test_rows_of_a_series(options, load):
+    load.loc[[229, 240], "Temp °C"] = np.nan  # A gap on each side of the cut.
+    load = load.assign(state="on", level=1.0)
+    first = quick(load, **options)
+    test = load["date"] >= first.predictions.query("split == 'test'")["time"].min()
+    assert test.sum() == 58
+    load.loc[test, ["kW", "Temp °C", "level"]] *= -7
+    load.loc[test, "state"] = "off"
+    second = quick(load, **options)
+    assert history(second.study) == history(first.study)
+    assert second.metrics["validation"] == first.metrics["validation"]
+    assert second.metrics["test"]["rmse"] > 10 * first.metrics["test"]["rmse"]
+
+
+def test_tuning_never_sees_the_test_rows_of_a_plain_table(houses):
+    houses.loc[::9, "area"] = np.nan
+    first = quick(houses, "price", None, select_features=True)
+    test = first.predictions.query("split == 'test'")["row"] - 1
+    houses.loc[test, ["price", "area", "No"]] *= 5
+    houses.loc[test, ["district", "country"]] = "elsewhere"
+    second = quick(houses, "price", None, select_features=True)
+    assert history(second.selection) == history(first.selection)
+    assert history(second.study) == history(first.study)
+    assert second.metrics["test"] != first.metrics["test"]
+
+
+@pytest.mark.parametrize("options", MODELS)
+def test_a_forecast_uses_nothing_after_its_start(options, load):
+    load.loc[[248, 249], ["kW", "Temp °C"]] = np.nan
+    load.loc[250, "Temp °C"] = np.nan
+    forecaster = quick(load, horizon=3, trials=1, **options).forecaster
+    whole = forecaster.predict(load).set_index("time")["predicted"]
+    future = forecaster.predict(load[200:251]).tail(3)
+    assert list(future["time"]) == list(load["date"][251:254])
+    assert list(future["steps_ahead"]) == [1, 2, 3]
+    assert future["predicted"].iloc[-1] == pytest.approx(whole[load["date"][253]], rel=1e-10)
+
+
+@given(horizon=st.integers(1, 30), count=st.integers(1, 4), gap=st.integers(1, 590))
+def test_no_fold_trains_on_what_follows_its_first_forecast(horizon, count, gap):
+    series = load_taylor()[:600].drop(range(gap, gap + 5))
+    task = Task(series, "demand", time="time", horizon=horizon)
+    for train, held in [*task.folds(count), (task.known, task.test)]:
+        assert train.max() + horizon <= held.min()
+        real = series.set_index("time")["demand"][task.labels(held)]  # Fails for a filled step.
+        np.testing.assert_array_equal(task.actual[held], real)
+
+
+def test_the_split_is_70_10_20(houses):
+    task = Task(houses, "price")
+    ((train, held),) = task.folds(1)
+    assert (len(train), len(held), len(task.test)) == (105, 15, 30)
+    assert sorted([*train, *held, *task.test]) == list(range(150))
+
+
+@pytest.mark.parametrize("options", MODELS)
+def test_the_saved_model_reproduces_the_reported_predictions(options, load, tmp_path):
+    load = load.drop([100, 260]).assign(shift=lambda f: np.where(f.index % 3, "day", "night"))
+    result = quick(load, out=tmp_path, horizon=2, **options)
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    test = result.predictions.query("split == 'test'")
+    again = Forecaster.load(tmp_path).predict(load).set_index("time").loc[test["time"]]
+    np.testing.assert_allclose(again["predicted"], test["predicted"], rtol=1e-12)
+    rmse = np.sqrt(np.mean((again["predicted"] - again["actual"]) ** 2))
+    assert metrics["test"]["rmse"] == pytest.approx(rmse)
+    assert metrics["test_rmse_by_step"][-1] == pytest.approx(rmse)
+    assert metrics["validation"]["rmse"] == pytest.approx(result.study.best_value)
+    assert metrics["baselines"]["untuned"]["validation"]["rmse"] == result.study.trials[0].value
+
+
+def test_the_model_uses_other_columns_and_the_baselines_are_what_they_say(load):
+    metrics = quick(load).metrics
+    rmses = {name: both["test"]["rmse"] for name, both in metrics["baselines"].items()}
+    for name, back in (("last_value", 1), ("seasonal_last_value", 24)):
+        assert rmses[name] == pytest.approx(np.sqrt(np.mean(load["kW"].diff(back)[-58:] ** 2)))
+    assert metrics["test"]["rmse"] < 10 < 50 < rmses["least_squares"]  # The noise is 5.
+
+
+def test_a_trend_is_followed_beyond_the_training_range(load):
+    load["kW"] += 20 * np.arange(len(load))
+    assert quick(load).metrics["test"]["rmse"] < 15
+
+
+def test_the_linear_part_is_a_ridge_regression_that_ignores_a_drifting_column():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=300), np.linspace(-1, 1, 300) ** 9])
+    Y = np.column_stack([2 * X[:, 0] + 5, -X[:, 0]])
+    slopes, intercept = fit_linear(X, Y, ["history", "history"])
+    exact = Ridge(alpha=1e-6).fit(X, Y)
+    np.testing.assert_allclose(X @ slopes + intercept, exact.predict(X), atol=1e-5)
+    Y[[*range(20), *range(-30, 0)], 1] += 1  # High at both ends, whatever the second column does.
+    assert abs(fit_linear(X, Y, ["history", "other"])[0][1, 1]) < 0.01
+
+
+def test_shared_folds_score_as_refitting_does(houses):
+    scorer = Scorer(Task(houses, "price"), "lssvm")
+    params = {"C": 30.0, "gamma": 0.2}
+    refitted = [
+        scorer._estimator(params)
+        .fit(scorer.X[train], scorer.task.actual[train])
+        .predict(scorer.X[held])
+        for train, held in scorer.folds
+    ]
+    np.testing.assert_allclose(scorer.validate(params), np.concatenate(refitted))
+
+
+def test_selection_drops_noise_and_later_tables_need_not_have_it(houses):
+    result = quick(houses, "price", None, select_features=True, trials=12, sampler="dggo")
+    assert result.metrics["features"] == ["area", "district"]
+    assert result.selection.trials[0].value == pytest.approx(1.0)
+    new = pd.DataFrame({"District": ["old town", "north", "unheard of"], "area": [100, 100, None]})
+    predicted = result.forecaster.predict(new)["predicted"]
+    assert predicted[:2].tolist() == pytest.approx([500, 300], abs=25)
+    assert np.isfinite(predicted[2])
+
+
+def test_poor_lstm_trials_are_stopped_early(load):
+    study = quick(load, model="lstm", space=QUICK_LSTM, trials=8, jobs=2).study
+    assert {trial.state.name for trial in study.trials} == {"COMPLETE", "PRUNED"}
+
+
+@pytest.mark.parametrize(("model", "space"), [(m, name) for m in SPACES for name in SPACES[m]])
+def test_every_named_space_trains(model, space, load):
+    scorer = Scorer(Task(load[:60], "kW", time="date"), model, space=space)
+    params = scorer.suggest(optuna.create_study(sampler=optuna.samplers.RandomSampler(0)).ask())
+    assert params.keys() == scorer.untuned.keys()
+    assert scorer.rmse(params | ({"epochs": 1} if model == "lstm" else {})) < load["kW"].std()
+
+
+def test_tuning_carries_on_after_ctrl_c(load, tmp_path, monkeypatch):
+    out, objective = tmp_path / "50% of? #1", Scorer.objective
+
+    def interrupted(self, trial):
+        if trial.number == 3:
+            raise KeyboardInterrupt
+        return objective(self, trial)
+
+    monkeypatch.setattr(Scorer, "objective", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        quick(load, out=out, trials=5)
+    assert [path.name for path in out.iterdir()] == ["study.db"]
+    states = [trial.state.name for trial in quick(load, out=out, trials=5).study.trials]
+    assert states == ["COMPLETE"] * 3 + ["FAIL"] + ["COMPLETE"] * 2
+
+
+def test_other_work_in_the_folder_is_refused_and_kept(load, tmp_path):
+    quick(load, out=tmp_path, trials=1)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(ValueError, match="other model"):
+        quick(load, out=tmp_path, model="linear")
+    load.loc[287, "kW"] += 1e-5
+    with pytest.raises(ValueError, match="other data"):
+        quick(load, out=tmp_path)
+    assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    (tmp_path / "study.db").unlink()
+    with pytest.raises(ValueError, match=r"already holds a model\.npz"):
+        quick(load, out=tmp_path)
+    (tmp_path / "study.db").write_text("some notes " * 100)
+    with pytest.raises(ValueError, match="not a readable study"):
+        quick(load, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "forest"}, "lssvm, lstm, linear"),
+        ({"space": "issa"}, "default, paper"),
+        ({"sampler": "bees"}, "bees"),
+        ({"trials": 0}, "--trials"),
+        ({"horizon": 0}, "--horizon"),
+        ({"horizon": 150}, "shorter --horizon"),
+        ({"horizon": 2, "time": None}, "need a --time"),
+        ({"step": "often"}, "--step"),
+        ({"seasons": [200]}, "--season"),
+        ({"folds": 0}, "--folds"),
+        ({"time": "kW"}, "both the target and the time"),
+        ({"time": None, "drop": ["date", "Temp °C"]}, "No column is left"),
+    ],
+)
+def test_a_bad_setting_is_named_before_anything_is_written(options, message, load, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        quick(load, out=tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_table_that_does_not_suit_the_model_is_refused(load):
+    forecaster = quick(load, trials=1).forecaster
+    for table, message in (
+        (load[:10], "needs the last 26 steps of 1 hour"),
+        (load[::2], "one every 2 hours"),
+        (load.drop(columns="Temp °C"), "no column 'Temp °C'"),
+        (load.assign(date=range(288)), "times were dates"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            forecaster.predict(table)
+
+
+def test_the_verdict_says_when_a_baseline_wins():
+    assert verdict("lstm", 2, {"last_value": 3, "least_squares": 1}) == (
+        "A baseline wins: the tuned lstm (test RMSE 2) is worse than least squares (1)."
+    )
+    assert "beats every baseline" in verdict("lstm", 2, {"last_value": 3})
+    assert "only ties" in verdict("lstm", 2, {"untuned": 2})
+
+
+def test_the_built_in_series():
+    series = load_taylor()
+    assert series.iloc[[0, -1]].astype(str).to_numpy().tolist() == [
+        ["2000-06-05 00:00:00", "22262.0"],
+        ["2000-08-27 23:30:00", "23132.0"],
+    ]
