@@ -8,7 +8,7 @@ import numpy as np
 import optuna
 from optproblems import cec2005 as reference
 
-from optuna_swarm.harness import Experiment, bench
+from optuna_swarm.harness import Experiment, run_experiment
 from optuna_swarm.problems import cec2005
 
 RUNS = 20
@@ -49,7 +49,7 @@ def harness_seconds(runs, trace_memory):
     )
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        bench(experiment, folder, progress=False)
+        run_experiment(experiment, folder, progress=False)
         return time.perf_counter() - start
 
 

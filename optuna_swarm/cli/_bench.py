@@ -86,7 +86,7 @@ def _run(arguments: argparse.Namespace) -> None:
     else:
         experiment = Experiment(**settings)
     try:
-        table = bench(
+        report = bench(
             experiment,
             arguments.out,
             jobs=arguments.jobs,
@@ -97,10 +97,7 @@ def _run(arguments: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         print("Finished runs are saved. The same command carries on.", file=sys.stderr)
         raise
-
-    from optuna_swarm.harness import write_report
-
-    print_report(write_report(arguments.out))
-    print(f"Runs: {table}")
+    print_report(report)
+    print(f"Runs: {arguments.out / 'runs.csv'}")
     if arguments.keep_studies:
         print(f"Studies: optuna-dashboard sqlite:///{arguments.out / 'studies.db'}")

@@ -1,6 +1,7 @@
 """``optuna-swarm report``: write the report of one or more results folders."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +31,9 @@ def add_parser(subparsers: Any) -> None:
 
 def print_report(report: "Report") -> None:
     """Print the verdict, and where the rest is."""
-    print(report.summary())
-    print(f"\nReport: {report.path}")
+    encoding = sys.stdout.encoding or "utf-8"  # Not every console has ÷, or a label's letters.
+    text = f"{report.summary()}\n\nReport: {report.path}"
+    print(text.encode(encoding, "replace").decode(encoding))
 
 
 def _run(arguments: argparse.Namespace) -> None:

@@ -15,9 +15,22 @@ from optuna_swarm.harness._dispatch import connect, run_locally, run_on_cluster
 from optuna_swarm.harness._experiment import Experiment, check_count
 from optuna_swarm.harness._folder import key_of, open_folder
 from optuna_swarm.harness._published import read_published
+from optuna_swarm.harness._report import Report, write_report
 
 
-def bench(
+def bench(experiment: Experiment, out: str | Path, **options: Any) -> Report:
+    """Do what ``optuna-swarm bench`` does: :func:`run_experiment`, then :func:`write_report`.
+
+    Args:
+        experiment: What to run.
+        out: A new folder, or one that holds part of this experiment.
+        **options: As for :func:`run_experiment`.
+    """
+    run_experiment(experiment, out, **options)
+    return write_report(out)
+
+
+def run_experiment(
     experiment: Experiment,
     out: str | Path,
     *,
@@ -30,7 +43,7 @@ def bench(
     """Carry out the runs that ``out`` lacks, and return the path of ``runs.csv``.
 
     Each run is saved as it ends, so an interrupted call can be repeated. A run that fails or hangs
-    is recorded as such, and is tried again by the next call. :func:`write_report` reads the folder.
+    is recorded as such, and is tried again by the next call.
 
     Args:
         experiment: What to run.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +13,12 @@ from optuna_swarm.harness._export import export
 from optuna_swarm.harness._figures import Colours, colours_of
 from optuna_swarm.harness._literature import literature
 from optuna_swarm.harness._pooling import pooling_section
-from optuna_swarm.harness._results import Folders, Results, as_paths, load_results
-from optuna_swarm.harness._samplers import PEERS, SWARMS
+from optuna_swarm.harness._results import Folders, Results, as_paths, load_results, public
+from optuna_swarm.harness._samplers import SWARMS
 from optuna_swarm.harness._sections import Blocks, counted
 from optuna_swarm.plots.page import Section, Table, format_cell, write_page
 from optuna_swarm.problems import SUITES, problem_names
+from optuna_swarm.samplers import PEERS
 
 _PARTS: dict[str, Callable[[Comparison, Colours], Blocks]] = {
     "Errors": sections.errors,
@@ -35,11 +36,13 @@ class Report:
     Attributes:
         path: The HTML file. Its tables are in the folder ``tables`` beside it.
         verdicts: The ranking table of each dimension and budget, by its caption.
+        runs: The runs that it covers, as :func:`load_runs` gives them.
         notes: What a reader must know: failed runs, unfinished experiments.
     """
 
     path: Path
     verdicts: dict[str, pd.DataFrame]
+    runs: pd.DataFrame
     notes: Sequence[str]
 
     def summary(self) -> str:
@@ -113,7 +116,7 @@ def write_report(
             )
         ),
     )
-    return Report(path, {verdict.caption: verdict.frame for verdict in verdicts}, notes)
+    return Report(path, {table.caption: table.frame for table in verdicts}, public(runs), notes)
 
 
 def _chosen(runs: pd.DataFrame, samplers: str | None, problems: str | None) -> pd.DataFrame:
@@ -139,14 +142,17 @@ def _parts(group: Comparison, results: Results) -> dict[str, Blocks]:
     parts = {"Beside published results": literature(group, list(published.values()))}
     parts |= {title: part(group, colours) for title, part in _PARTS.items()}
     if pooled := pooling_section(group.runs):
-        parts[pooled.title] = list(pooled.blocks)
+        parts[pooled.title] = [
+            replace(block, name=block.name or "pooled") if isinstance(block, Table) else block
+            for block in pooled.blocks
+        ]
     return parts
 
 
 def _export(blocks: Blocks, out: Path, prefix: str) -> None:
     for block in blocks:
         if isinstance(block, Table):
-            export(block, out / "tables", prefix + (block.name or "pooled-mape"))
+            export(block, out / "tables", prefix + block.name)
 
 
 def _pairs(values: dict[str, object], joint: str) -> str:

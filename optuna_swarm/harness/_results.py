@@ -125,5 +125,9 @@ def load_runs(folders: Folders, at: int | None = None) -> pd.DataFrame:
         folders: What :func:`bench` wrote.
         at: Give each run's best value and error as they stood after this many evaluations.
     """
-    runs = load_results(folders, at).runs
+    return public(load_results(folders, at).runs)
+
+
+def public(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs without the columns that only the report uses."""
     return runs.drop(columns=["asked_dim", "jobs", "budget_known"]).reset_index(drop=True)

@@ -11,22 +11,19 @@ import optuna
 from optuna.samplers import BaseSampler
 
 from optuna_swarm._lazy import needs_extra
+from optuna_swarm.samplers import PEERS, SAMPLERS
 
-_ALGORITHMS = ("issa", "ssa", "dggo", "ggo", "pso", "gwo", "woa", "de")
 _PAPER = {"variant": "paper"}
 # Name -> algorithm and settings.
 SWARMS: dict[str, tuple[str, Mapping[str, Any]]] = {
-    **{name: (name, {}) for name in _ALGORITHMS},
-    **{f"{name}-paper": (name, _PAPER) for name in _ALGORITHMS},
+    **{name: (name, {}) for name in SAMPLERS},
+    **{f"{name}-paper": (name, _PAPER) for name in SAMPLERS},
     "issa-levy": ("issa", _PAPER | {"opposition": False, "growth": False, "annealing": False}),
 }
-# Name -> class in optuna.samplers, and the modules that it imports on first use, by extra.
-PEERS: dict[str, tuple[str, Mapping[str, str]]] = {
-    "random": ("RandomSampler", {}),
-    "tpe": ("TPESampler", {}),
-    "cmaes": ("CmaEsSampler", {"cmaes": "bench"}),
-    "nsga2": ("NSGAIISampler", {}),
-    "gp": ("GPSampler", {"torch": "lstm", "scipy.optimize": "bench", "scipy.stats": "bench"}),
+# The modules that a peer imports on first use, and the extra that installs each.
+_LATE_IMPORTS = {
+    "cmaes": {"cmaes": "bench"},
+    "gp": {"torch": "lstm", "scipy.optimize": "bench", "scipy.stats": "bench"},
 }
 
 
@@ -78,7 +75,7 @@ class SamplerSpec:
         settings = dict(self.settings)
         if self.path in SWARMS:
             algorithm, settings = self.swarm_arguments(budget, budget_known)
-            factory = import_module("optuna_swarm.samplers").SAMPLERS[algorithm]
+            factory = SAMPLERS[algorithm]
         else:
             factory = self._factory()
         try:
@@ -96,11 +93,10 @@ class SamplerSpec:
         if not isinstance(self.name, str):
             return self.name
         if self.name in PEERS:
-            class_name, modules = PEERS[self.name]
-            for module, extra in modules.items():
+            for module, extra in _LATE_IMPORTS.get(self.name, {}).items():
                 with needs_extra(extra):
                     import_module(module)
-            return getattr(optuna.samplers, class_name)
+            return getattr(optuna.samplers, PEERS[self.name])
         if not {".", ":"} & set(self.name):
             raise ValueError(
                 f"Unknown sampler {self.name!r}. Choose from {', '.join([*SWARMS, *PEERS])}, "

@@ -14,7 +14,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import optuna_swarm
-from optuna_swarm.harness import Experiment, SamplerSpec, _isolation, bench, load_runs, write_report
+from optuna_swarm.harness import (
+    Experiment,
+    SamplerSpec,
+    _isolation,
+    load_runs,
+    run_experiment,
+    write_report,
+)
 from optuna_swarm.harness._measure import _outcome
 from optuna_swarm.problems import Problem, cec2005
 
@@ -24,7 +31,7 @@ FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 
 def run(folder, options=None, **settings):
     experiment = Experiment(**{"samplers": "random", "trials": 3, "seeds": 1} | settings)
-    return pd.read_csv(bench(experiment, folder, progress=False, **options or {}))
+    return pd.read_csv(run_experiment(experiment, folder, progress=False, **options or {}))
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import numpy as np
 import optuna
 import pytest
 
-from optuna_swarm.harness import Experiment, bench, load_runs
+from optuna_swarm.harness import Experiment, load_runs, run_experiment
 
 TRIALS = 5
 PAUSE = 0.04
@@ -66,7 +66,7 @@ def runs(tmp_path_factory):
         ),
         strict=True,
     ):
-        bench(experiment, folder, progress=False)
+        run_experiment(experiment, folder, progress=False)
     runs = load_runs(folders)
     assert list(runs["message"].dropna()) == []
     return runs.assign(growth=runs["peak_rss_mb"] - runs["baseline_rss_mb"]).set_index(
@@ -111,5 +111,5 @@ def test_no_earlier_run_leaks_into_the_next(runs):
 
 def test_the_studys_records_are_not_the_samplers_memory(tmp_path):
     experiment = Experiment(samplers="random", problems="classic:sphere", trials=200, seeds=1)
-    bench(experiment, tmp_path, progress=False)
+    run_experiment(experiment, tmp_path, progress=False)
     assert load_runs(tmp_path)["sampler_peak_mb"].item() < 0.15  # The records take 0.7 MB.
