@@ -3,6 +3,7 @@
 import threading
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ from optuna_swarm.samplers._desk import Desk
 from optuna_swarm.search import Settings, Variant, fresh_seed
 
 
+@dataclass(kw_only=True, eq=False)
 class SwarmSampler(BaseSampler):
     """What the eight samplers share. The study's trials are the only state.
 
@@ -32,36 +34,31 @@ class SwarmSampler(BaseSampler):
         screening: Whether a local model picks each trial from several candidates. By default it is
             on for the adaptive variant and off for the paper variant.
         search_space: The distributions to search. By default they are learnt from the trials.
-        **settings: The algorithm's own settings, which its sampler lists.
     """
 
     algorithm: ClassVar[type[Algorithm]]
 
-    def __init__(
-        self,
-        *,
-        population_size: int | None = None,
-        n_trials: int | None = None,
-        seed: int | None = None,
-        variant: Variant = "adaptive",
-        screening: bool | None = None,
-        search_space: dict[str, BaseDistribution] | None = None,
-        **settings: Any,
-    ) -> None:
+    population_size: int | None = None
+    n_trials: int | None = None
+    seed: int | None = None
+    variant: Variant = "adaptive"
+    screening: bool | None = None
+    search_space: dict[str, BaseDistribution] | None = None
+
+    def __post_init__(self) -> None:
+        its_own = {field.name for field in fields(self.algorithm)} & vars(self).keys()
         self._settings = Settings.check(
             self.algorithm,
-            population_size=population_size,
-            n_trials=n_trials,
-            seed=seed,
-            variant=variant,
-            screening=screening,
-            own=settings,
+            population_size=self.population_size,
+            n_trials=self.n_trials,
+            seed=self.seed,
+            variant=self.variant,
+            screening=self.screening,
+            own={name: getattr(self, name) for name in its_own},
         )
-        self._declared = (
-            {} if search_space is None else check_distributions("search_space", search_space)
-        )
-        self._seeded = seed is not None
-        self._seed = fresh_seed() if seed is None else int(seed)
+        declared = {} if self.search_space is None else self.search_space
+        self._declared = check_distributions("search_space", declared)
+        self._seed = fresh_seed() if self.seed is None else int(self.seed)
         self._drop_caches()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -75,8 +72,7 @@ class SwarmSampler(BaseSampler):
         if trial.state != TrialState.RUNNING:  # Optuna's Trial can wrap a finished trial too.
             return
         with self._lock:
-            desk = self._desk(study)
-            (self._desk(study, anew=True) if desk.is_stale(trial) else desk).ticket(study, trial)
+            self._desk(study).receive(study, trial)
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
@@ -121,12 +117,12 @@ class SwarmSampler(BaseSampler):
             WeakKeyDictionary()
         )
 
-    def _desk(self, study: Study, anew: bool = False) -> Desk:
+    def _desk(self, study: Study) -> Desk:
         storage, key = _storage.identify(study)
         if (desks := self._desks.get(storage)) is None:
             desks = self._desks[storage] = {}
-        if anew or key not in desks:
+        if key not in desks:
             # With no seed given, each study gets a search of its own.
-            salt = 0 if self._seeded else zlib.crc32(study.study_name.encode())
+            salt = zlib.crc32(study.study_name.encode()) if self.seed is None else 0
             desks[key] = Desk(study, self._settings, self._seed + salt, self._declared)
         return desks[key]

@@ -1,76 +1,102 @@
 """The eight samplers. Each takes the arguments of ``SwarmSampler``, then its own."""
 
+from dataclasses import dataclass
+
 from optuna_swarm.algorithms import DE, DGGO, GGO, GWO, ISSA, PSO, SSA, WOA
 from optuna_swarm.samplers._base import SwarmSampler
 
 
-class ISSASampler(SwarmSampler):
-    """Improved sparrow search. It takes SSA's settings too.
+@dataclass(kw_only=True, eq=False)
+class _SparrowSampler(SwarmSampler):
+    producer_share: float = SSA.producer_share
+    scout_share: float = SSA.scout_share
+    safety_threshold: float = SSA.safety_threshold
 
-    Other Parameters:
-        opposition (bool): Follow the first points with their opposites. Default True.
-        growth (bool): Let producers move to X·(1 + Q). Default True.
-        levy (bool): Give scouts a Lévy flight. Default True.
-        annealing (bool): Shrink the scouts' steps over the schedule. Default True.
+
+@dataclass(kw_only=True, eq=False)
+class ISSASampler(_SparrowSampler):
+    """Improved sparrow search. It takes the arguments of ``SSASampler`` too.
+
+    Args:
+        opposition: Follow the first points with their opposites.
+        growth: Let producers move to X·(1 + Q).
+        levy: Give scouts a Lévy flight.
+        annealing: Shrink the scouts' steps over the schedule.
     """
 
     algorithm = ISSA
 
+    opposition: bool = ISSA.opposition
+    growth: bool = ISSA.growth
+    levy: bool = ISSA.levy
+    annealing: bool = ISSA.annealing
 
-class SSASampler(SwarmSampler):
-    """Sparrow search.
 
-    Other Parameters:
-        producer_share (float): The share of the population that produces. Default 0.2.
-        scout_share (float): The share that scouts. Default 0.2.
-        safety_threshold (float): The chance of an iteration without alarm. Default 0.8.
+class SSASampler(_SparrowSampler):
+    """Sparrow search. It takes the arguments of ``SwarmSampler`` too.
+
+    Args:
+        producer_share: The share of the population that produces.
+        scout_share: The share that scouts.
+        safety_threshold: The chance of an iteration without alarm.
     """
 
     algorithm = SSA
 
 
 class DGGOSampler(SwarmSampler):
-    """Dynamic greylag goose optimization."""
+    """Dynamic greylag goose optimization. It takes the arguments of ``SwarmSampler``."""
 
     algorithm = DGGO
 
 
 class GGOSampler(SwarmSampler):
-    """Greylag goose optimization."""
+    """Greylag goose optimization. It takes the arguments of ``SwarmSampler``."""
 
     algorithm = GGO
 
 
+@dataclass(kw_only=True, eq=False)
 class PSOSampler(SwarmSampler):
-    """Particle swarm optimization.
+    """Particle swarm optimization. It takes the arguments of ``SwarmSampler`` too.
 
-    Other Parameters:
-        inertia (float): The share of its velocity that a particle keeps. Default 0.7298.
-        cognitive (float): The pull to its own best point. Default 1.49618.
-        social (float): The pull to the swarm's best point. Default 1.49618.
+    Args:
+        inertia: The share of its velocity that a particle keeps.
+        cognitive: The pull to its own best point.
+        social: The pull to the swarm's best point.
     """
 
     algorithm = PSO
 
+    inertia: float = PSO.inertia
+    cognitive: float = PSO.cognitive
+    social: float = PSO.social
+
 
 class GWOSampler(SwarmSampler):
-    """Grey wolf optimizer."""
+    """Grey wolf optimizer. It takes the arguments of ``SwarmSampler``."""
 
     algorithm = GWO
 
 
 class WOASampler(SwarmSampler):
-    """Whale optimization algorithm."""
+    """Whale optimization algorithm. It takes the arguments of ``SwarmSampler``."""
 
     algorithm = WOA
 
 
+@dataclass(kw_only=True, eq=False)
 class DESampler(SwarmSampler):
-    """Differential evolution. The adaptive variant starts from these settings and learns better.
+    """Differential evolution. It takes the arguments of ``SwarmSampler`` too.
 
-    Other Parameters:
-        mutation (float): F, the weight of a difference, from 0 to 2. Default 0.5.
-        crossover (float): CR, the chance of taking a coordinate from the mutant. Default 0.9.
+    The adaptive variant starts from these two settings and learns better ones.
+
+    Args:
+        mutation: F, the weight of a difference, from 0 to 2.
+        crossover: CR, the chance of taking a coordinate from the mutant.
     """
 
     algorithm = DE
+
+    mutation: float = DE.mutation
+    crossover: float = DE.crossover

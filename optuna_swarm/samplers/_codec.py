@@ -44,7 +44,7 @@ class Codec:
         for k, distribution in self._choices:
             for row, values in zip(rows, params, strict=True):
                 if self._names[k] in values:
-                    row[k] = distribution.to_internal_repr(row[k])
+                    row[k] = _index(distribution, row[k])
         table = np.array(rows, float).reshape(len(rows), self.space.dim)
         outside = (table < self.space.low) | (table > self.space.high)
         inside = ~(outside.any(axis=1) | np.isnan(table).all(axis=1))
@@ -73,7 +73,7 @@ class Codec:
         rows = self.space.decode(points).tolist()
         for k, distribution in self._inexact:
             for row in rows:
-                row[k] = distribution.to_external_repr(row[k])
+                row[k] = _native(distribution, row[k])
         return [dict(zip(self._names, row, strict=True)) for row in rows]
 
 
@@ -89,7 +89,7 @@ def draw(name: str, distribution: BaseDistribution, share: float, wanted: Any = 
         aim = space.encode(np.array([[wanted]], float))[0, 0]
         bound = min(max(aim, lower), upper)
         point = bound + share * np.clip(bound - aim, lower - upper, upper - lower)
-    return distribution.to_external_repr(float(space.decode(np.array([[point]]))[0, 0]))
+    return _native(distribution, float(space.decode(np.array([[point]]))[0, 0]))
 
 
 def check_distributions(argument: str, distributions: object) -> dict[str, BaseDistribution]:
@@ -101,6 +101,22 @@ def check_distributions(argument: str, distributions: object) -> dict[str, BaseD
     for name, distribution in distributions.items():
         _axis(f"{argument}[{name!r}]", distribution)
     return dict(distributions)
+
+
+def _index(distribution: BaseDistribution, choice: Any) -> float:
+    """A choice's place in the list; −1, outside it, for one from another study's list."""
+    try:
+        return distribution.to_internal_repr(choice)
+    except ValueError:
+        return -1
+
+
+def _native(distribution: BaseDistribution, number: float) -> Any:
+    if not isinstance(distribution, IntDistribution):
+        return distribution.to_external_repr(number)
+    # Beyond 2**53 a float may round past a bound or off the grid.
+    value = min(max(int(number), distribution.low), distribution.high)
+    return value - (value - distribution.low) % distribution.step
 
 
 def _axis(name: str, distribution: object, conditional: bool = False) -> Axis:

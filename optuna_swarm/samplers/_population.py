@@ -1,6 +1,6 @@
 """Asking for, and telling, a generation at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -25,45 +25,56 @@ def ask_population(study: Study, distributions: dict[str, BaseDistribution]) -> 
         raise TypeError(f"study must have an optuna-swarm sampler, not {type(sampler).__name__}.")
     distributions = check_distributions("distributions", distributions)
     with sampler._lock:
-        sampler._desk(study).expect(distributions)
+        desk = sampler._desk(study)
+        desk.expected = distributions
         try:
             trials = [study.ask(distributions)]
-            end = sampler._desk(study).end_of_generation(trials[0].number)
+            end = desk.end_of_generation(trials[0].number)
             while trials[-1].number + 1 < end:
                 trials.append(study.ask(distributions))
         finally:
-            sampler._desk(study).expect({})
+            desk.expected = {}
     return trials
 
 
-def tell_population(study: Study, trials: Sequence[Trial], values: Iterable[Any]) -> None:
+def tell_population(study: Study, trials: Iterable[Trial | int], values: Iterable[Any]) -> None:
     """Tell the results of trials, in any order. On a bad argument nothing is told.
 
     Args:
         study: The study that the trials came from.
-        trials: Running trials, not necessarily a whole generation.
+        trials: Running trials or their numbers, not necessarily a whole generation.
         values: For each trial a number, or one for each objective. NaN or None fails that trial.
     """
-    if not np.iterable(values):
-        raise TypeError(f"values must hold a result for each trial, not be {values!r}.")
+    numbers = _check_trials(study, trials)
+    if isinstance(values, (str, Mapping, Set)) or not np.iterable(values):
+        raise TypeError(f"values must be a sequence with a result for each trial, not {values!r}.")
     results = [
         _check_value(index, value, len(study.directions)) for index, value in enumerate(values)
     ]
-    if len(results) != len(trials):
+    if len(results) != len(numbers):
         raise ValueError(
-            f"values must hold one result for each of the {len(trials)} trials, not {len(results)}."
+            f"values must hold a result for each of the {len(numbers)} trials, not {len(results)}."
         )
-    stored, seen = _storage.read_trials(study), set()
+    for number, result in zip(numbers, results, strict=True):
+        study.tell(number, result, TrialState.FAIL if result is None else TrialState.COMPLETE)
+
+
+def _check_trials(study: Study, trials: Iterable[Trial | int]) -> list[int]:
+    """The trials' numbers."""
+    if not np.iterable(trials):
+        raise TypeError(f"trials must be a sequence of trials or their numbers, not {trials!r}.")
+    stored = _storage.read_trials(study)
+    numbers: dict[int, None] = {}  # an ordered set
     for index, trial in enumerate(trials):
-        if not isinstance(trial, Trial) or trial.study.study_name != study.study_name:
-            raise ValueError(f"trials[{index}] must be a Trial that was asked of this study.")
-        if trial.number in seen or stored[trial.number].state != TrialState.RUNNING:
-            raise ValueError(
-                f"trials must be running and listed once; trial {trial.number} is not."
-            )
-        seen.add(trial.number)
-    for trial, result in zip(trials, results, strict=True):
-        study.tell(trial, result, TrialState.FAIL if result is None else TrialState.COMPLETE)
+        number: object = trial
+        if isinstance(trial, Trial) and trial.study.study_name == study.study_name:
+            number = trial.number
+        if not isinstance(number, (int, np.integer)) or not 0 <= number < len(stored):
+            raise ValueError(f"trials[{index}] must be a Trial of this study, or its number.")
+        if number in numbers or stored[number].state != TrialState.RUNNING:
+            raise ValueError(f"trials must be running and listed once; trial {number} is not.")
+        numbers[int(number)] = None
+    return list(numbers)
 
 
 def _check_value(index: int, value: Any, n_objectives: int) -> list[float] | None:

@@ -10,7 +10,7 @@ from optuna_swarm.samplers._base import SwarmSampler
 SAMPLERS: dict[str, type[SwarmSampler]] = {
     kind.algorithm.__name__.lower(): kind
     for kind in vars(_classes).values()
-    if isinstance(kind, type) and SwarmSampler in kind.__bases__
+    if isinstance(kind, type) and issubclass(kind, SwarmSampler) and "algorithm" in vars(kind)
 }
 PEERS = {
     "random": "RandomSampler",

@@ -28,6 +28,6 @@ def write_attrs(
     trial.user_attrs.update(user)  # The objective's Trial reads this copy, not the storage.
 
 
-def fail(study: Study, trial: FrozenTrial) -> None:
-    """Fail a trial that Optuna has created but will never run."""
-    study._storage.set_trial_state_values(trial._trial_id, TrialState.FAIL)
+def put_back(study: Study, trial: FrozenTrial) -> None:
+    """Queue a trial that cannot start. Optuna creates it before any hook, and cannot delete it."""
+    study._storage.set_trial_state_values(trial._trial_id, TrialState.WAITING)

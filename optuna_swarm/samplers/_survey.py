@@ -46,7 +46,7 @@ class Survey:
         for name, distribution in distributions.items():
             if not distribution.single() and self._learnt.get(name) != distribution:
                 self._merge(name, distribution)
-        self._latest = {}
+                self._latest = {}
 
     def learn(self, trial: FrozenTrial) -> None:
         """Take in a finished trial."""
