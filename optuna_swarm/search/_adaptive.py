@@ -5,264 +5,230 @@ import math
 import numpy as np
 
 from optuna_swarm.algorithms import Floats, Ints, Mask, Moves, Swarm
-from optuna_swarm.search import _search
 from optuna_swarm.search._blas import one_blas_thread
+from optuna_swarm.search._choices import choose
 from optuna_swarm.search._population import Results
+from optuna_swarm.search._ranking import VALUE, order
+from optuna_swarm.search._screening import memory
 from optuna_swarm.search._search import Proposal, Search
+from optuna_swarm.search._steering import control_step, find_centre, learn_shape
 
-N0, N1, NOFF = 3.0, 1.5, 1.5
+N0, N1, NOFF, NMO = 3.0, 1.5, 1.5, 2.0
 START = 1.5
 S0 = 0.1
-SMAX = 0.3
-TARGET = 0.5
-DAMP = 0.8
-MU = 1.0
+TARGET = 0.55
+TMO = 0.45
+GM = 3
+KB = 4
+FS = 0.1
+SPARSE = 0.0
 REF = 0.5
-HL, HFLOOR = 0.2, 0.2
-CL = 0.2
 LENS = 0.6
-JIT = 0.3
-HORIZON = 20
-REACH = 3.0
-AGE = 1000
-SMIN = 1e-9
+JIT = 0.5
+HORIZON = 10
 PATIENCE = 15
 GROW = 2.0
-MUT, FORCE = 1.0, 0.2
 TOL = 1e-6
-MD = 0.0
+GAP = 30
 ALONE = 1.0
+BP = 4
+WIDE = 0.15
+SMO = 0.02
+MUSZ = 1.0
+LARGE = 18
+SMIN = 8
 
 
 class AdaptiveSearch(Search):
-    """Sizes the swarm, places the frame, controls the step, and restarts a spent run."""
+    """Sizes the swarm, steers its frame, and restarts a run that is spent."""
+
+    _champion = (math.inf,) * (VALUE + 1)  # the best outcome of any run
 
     def propose(self, key: int, running: Floats | None = None) -> Proposal:
         with one_blas_thread():
             return super().propose(key, running)
 
-    def _start_run(self) -> None:
-        super()._start_run()
-        self._frame.step = S0
-        self._first_spread = 0.0
+    def observe(self, results: Results) -> None:
+        with one_blas_thread():
+            super().observe(results)
 
-    def _small_size(self) -> int:
+    def remember(self, points: Floats, outcomes: Floats) -> None:
+        super().remember(points, outcomes)
+        self._champion = min(self._champion, *map(tuple, outcomes[:, : VALUE + 1].tolist()))
+
+    # Sizing and restarts
+
+    def _base_size(self) -> int:
         size = N0 + N1 * math.log(self.space.dim)
         if not self.settings.screening:
             size *= NOFF
         if self._n_objectives > 1:
-            size *= 2
+            size *= NMO
         return max(round(size), self.settings.algorithm.min_population + 1)
+
+    def _crowd_size(self) -> float:
+        """L-SHADE's first population, where the budget is long enough for it; else 0."""
+        budget, dim = self.settings.n_trials or 0, self.space.dim
+        fits = self.settings.algorithm.shrinks and budget >= 1000 * dim and self._n_objectives == 1
+        return min(LARGE * dim, budget / 500, 1000) if fits else 0
+
+    def _is_crowd(self) -> bool:
+        """Whether the population is large enough to carry its own scale and shape."""
+        return self._crowd_size() > 0 and self.size > 1.5 * self._base_size()
 
     def _size(self, first: int, restarts: int) -> int:
         if self.settings.population_size:
             return self.settings.population_size
-        size, budget = self._small_size(), self.settings.n_trials
-        if budget is None:
-            return round(size * GROW ** min(restarts, 3))
-        dim = self.space.dim
-        if self.settings.algorithm.shrinks and budget >= 1000 * dim and first < budget:
-            large = min(18 * dim, budget / 500, 1000)
-            return round(size + max(large - size, 0) * (1 - first / budget))
-        size = round(size * GROW ** min(restarts, 3))
-        return max(min(size, budget // 4), self.settings.algorithm.min_population)
-
-    def _is_crowd(self) -> bool:
-        """Whether the population is large enough to carry its own scale and shape."""
-        budget = self.settings.n_trials
-        return (
-            self._algorithm.shrinks
-            and budget is not None
-            and budget >= 1000 * self.space.dim
-            and self.size > 2 * self._small_size()
-        )
+        base, budget = self._base_size(), self.settings.n_trials or math.inf
+        if self._crowd_size() > 2 * base and first < budget and not restarts:
+            return round(base + (self._crowd_size() - base) * (1 - first / budget))
+        size = min(base * GROW ** min(restarts, 3), budget / 4)
+        return max(round(size), self.settings.algorithm.min_population)
 
     def _start_size(self) -> int:
         wanted = min(START * self.space.dim, 60, (self.settings.n_trials or math.inf) / 4)
-        return max(round(wanted), self.size * (1 + self._algorithm.opposes))
+        return max(round(wanted), self.size, SMIN)
 
-    def _start_points(self) -> Floats:
-        return self.space.stratified(self.size, self._rng)
-
-    def _memory(self) -> tuple[int, int]:
-        return 3 * self.size, int(_search.MEMORY + MD * min(self.space.dim, 40))
-
-    def _is_spent(self, first: int) -> bool:
+    def _is_spent(self) -> bool:
         if self._starting or self._n_objectives > 1 or self._is_crowd():
             return False
-        history = self._history
-        spread = history.outcomes[min(2 * self.size, history.alive - 1), 2] - history.outcomes[0, 2]
-        flat = 0 < spread < TOL * self._first_spread and self._iteration > 10
-        return bool(self._stalled > PATIENCE + self.space.dim or self._frame.step < SMIN or flat)
+        outcomes, step = self._history.outcomes, self._frame.step
+        stalled = self._stalled > PATIENCE + min(self.space.dim, 50)
+        converged = step < max(TOL * 0.01**self.restarts, 1e-14) and len(self.space.discrete) < self.space.dim
+        best, runner_up = outcomes[[0, min(2 * self.size, self._history.alive - 1)], VALUE].tolist()
+        beaten = step < 0.01 and 0 < GAP * (runner_up - best) < best - self._champion[VALUE]
+        return stalled or converged or beaten
 
-    def _adapt(self, fresh: Mask | None, results: Results) -> None:
-        history, frame = self._history, self._frame
-        if not history.alive:
-            return
-        with one_blas_thread():
-            if self._is_crowd():
-                members = self._fill(
-                    self._population.bests[self._population.order[: self._population.alive]]
-                )
-                frame.step = max(float((members.std(axis=0) / self.space.width).mean()), 1e-300)
-                frame.place(self._fill(history.points[:1])[0])
-                self._fit_model()
-                return
-            if fresh is None:
-                self._first_spread = (
-                    history.outcomes[history.alive // 2, 2] - history.outcomes[0, 2]
-                )
-            else:
-                self._control_step(fresh)
-                if frame.dim > 1:
-                    self._learn_shape(fresh)
-            frame.place(self._centre())
+    def _start_run(self) -> None:
+        super()._start_run()
+        self._frame.step = S0
+
+    def _start_points(self) -> tuple[Floats, Ints]:
+        space, size = self.space, self.size
+        opposites = size // 2 * self._algorithm.opposes
+        points = space.stratified(size - opposites, self._rng)
+        points = np.vstack([points, space.lower + space.upper - points[:opposites]])
+        return points, np.arange(size - opposites, size)
+
+    def _memory(self) -> tuple[int, int]:
+        return (KB if self._n_objectives > 1 else 3) * self.size, memory(self.space.dim) if self.settings.screening else 2 * self.size
+
+    # Steering
+
+    def _adapt(self, fresh: Mask | None) -> None:
+        history, frame, size = self._history, self._frame, self.size
+        best = self._fill(history.points[: min(round(MUSZ * size), history.alive)])
+        if self._is_crowd():
+            frame.step = float((best.std(axis=0) / self.space.width).mean()) + 1e-16
+            frame.place(best[0])
             self._fit_model()
-
-    def _control_step(self, fresh: Mask) -> None:
-        history = self._history
-        alive = history.alive
-        recent = history.serials[:alive] >= history.count - AGE * self.size
-        old = np.flatnonzero(~fresh[:alive] & recent)
-        count = np.count_nonzero(fresh[:alive])
-        if not len(old) or not count:
             return
-        bar = old[min(int(REF * self.size), len(old) - 1)]
-        wins = np.count_nonzero(fresh[:bar])
-        if self._n_objectives == 1:
-            ties = (history.outcomes[bar:alive, :3] == history.outcomes[bar, :3]).all(axis=1)
-            wins += np.count_nonzero(ties & fresh[bar:alive])
-        target = TARGET * min(1, self._small_size() / self.size) ** ALONE
-        change = DAMP * (wins / count - target) * min(1, count / self.size)
-        self._frame.step = min(max(self._frame.step * math.exp(change), 1e-15), SMAX)
-
-    def _learn_shape(self, fresh: Mask) -> None:
-        frame, history = self._frame, self._history
+        if fresh is None:
+            if frame.dim and len(best) >= size:  # A warm start goes on at the history's own scale.
+                spread = (best.std(axis=0) / self.space.width)[frame.axes].mean()
+                frame.step = min(frame.step, max(float(spread), 1e-4))
+            frame.place(find_centre(frame, best))
+            self._fit_model()
+            return
+        self._fit_model()
         if self._n_objectives > 1:
+            control_step(frame, history, fresh, int(GM * size), TMO, size)
+            frame.step = max(frame.step, SMO)
+            if FS:
+                front = self._fill(history.points[: min(int(GM * size), history.alive)])
+                steps = _scaled(frame.measure(front - front.mean(axis=0)), 1)
+                change = frame.spread(steps, np.full(len(steps), FS / len(steps)))
+                frame.reshape(np.diag(np.diag(change)))
+            frame.place(best.mean(axis=0) if not self.space.categorical.size else find_centre(frame, best))
             return
-        steps = frame.measure(
-            np.nan_to_num(history.points[: history.alive][fresh[: history.alive]] - frame.origin)
-        )
-        if len(steps) < 2:
-            return
-        weights = np.linspace(1, -1, len(steps))
-        weights *= 2 * CL / np.abs(weights).sum() / (np.einsum("ij,ij->i", steps, steps) + 1e-300)
-        change = frame.spread(steps, weights)
-        if self._model is not None and HL:
-            curvature = self._model.curvature(frame.dim, frame.turns)
-            sizes, vectors = np.linalg.eigh(curvature) if frame.turns else (curvature, None)
-            sizes = np.abs(sizes)
-            stretch = (sizes / (sizes.mean() + 1e-300) + HFLOOR) ** -HL
-            stretch = stretch / stretch.mean() - 1
-            change += stretch if vectors is None else (vectors * stretch) @ vectors.T
-        frame.reshape(change)
+        target = TARGET * min(1, self._base_size() / size) ** ALONE
+        control_step(frame, history, fresh, int(REF * size), target, size)
+        ranked = history.points[: history.alive][fresh[: history.alive]]
+        if frame.dim > 1 and len(ranked) > 1:
+            learn_shape(frame, self._fill(ranked), self._model)
+        frame.place(find_centre(frame, best))
 
-    def _centre(self) -> Floats:
-        history, frame = self._history, self._frame
-        recent = np.flatnonzero(history.serials[: history.alive] >= history.count - AGE * self.size)
-        rows = recent[: max(2, round(MU * self.size))] if len(recent) else [0]
-        best = self._fill(history.points[rows])
-        weights = math.log(len(best) + 0.5) - np.log(np.arange(1, len(best) + 1))
-        if frame.dim and self._n_objectives == 1:
-            steps = frame.measure(best - best[0])
-            far = np.einsum("ij,ij->i", steps, steps) / (frame.dim * REACH**2)
-            weights /= 1 + np.minimum(far, 1e100) ** 2
-        centre = best[0] + weights @ (best - best[0]) / weights.sum()
-        centre[self.space.categorical] = best[0, self.space.categorical]
-        return np.asarray(centre)
+    # Moving
 
     def _move(self, individuals: Ints) -> Moves:
-        algorithm, population, history = self._algorithm, self._population, self._history
         space, frame, rng, size = self.space, self._frame, self._rng, self.size
-        rows = len(individuals)
-        living = np.resize(population.order[: population.alive], size)
-        stand_in = np.empty(size, np.intp)
-        stand_in[population.order] = living
-        parts = [population.bests[stand_in], history.points[self._leader_rows()]]
-        if algorithm.inertial:
-            parts += [population.positions[stand_in], population.previous[stand_in]]
-        parts.append(history.points[size : min(3 * size, history.alive)])
-        known = self._fill(np.concatenate(parts))
-        z = frame.measure(known - frame.origin)
         crowd = self._is_crowd()
-        unit = 1.0
-        if frame.dim and not crowd:
-            unit = (
-                math.sqrt(np.sort(np.einsum("ij,ij->i", z[:size], z[:size]))[size // 2] / frame.dim)
-                or 1.0
-            )
-            z /= unit
-        if space.categorical.size:
-            z = np.hstack([z, known[:, space.categorical] != frame.origin[space.categorical]])
-        bests, leaders = z[:size], z[size : size + 3, None].repeat(rows, axis=1)
-        members = z[size + 3 : 2 * size + 3] if algorithm.inertial else bests
-        position, best = members[individuals], bests[individuals]
-        origin = frame.origin[None]
-        velocity = (
-            position - z[2 * size + 3 : 3 * size + 3][individuals] if algorithm.inertial else 0.0
-        )
-        if self._n_objectives > 1:
-            guides = rng.integers(min(2 * size, history.alive), size=size)[np.arange(rows) % size]
-            origin = self._fill(history.points)[guides]
-            leaders[0] = 0
-        swarm = Swarm(
-            individual=individuals,
-            position=position,
-            best=best,
-            velocity=velocity,
-            rank=(population.order.argsort() + 1)[individuals],
-            fitness=(1, size),
-            leaders=leaders,
-            members=members,
-            order=population.order,
-            retired=z[len(z) - len(parts[-1]) :],
-            iteration=self._iteration,
-            horizon=HORIZON,
-        )
+        swarm, known = self._view(individuals, crowd)
         with np.errstate(all="ignore"):
-            moved, roles, traits = algorithm.move(swarm, rng)
+            moved, roles, traits = self._algorithm.move(swarm, rng)
         np.copyto(moved, 0, where=~(np.abs(moved) < 1e100))
-        points = np.broadcast_to(origin, (rows, space.dim)).copy()
-        anchor = known[individuals] if crowd else origin
+
+        copies = len(individuals) // size
+        origins = frame.origin[None]
+        if self._n_objectives > 1:  # Each individual searches round its own part of the front.
+            guides = rng.integers(min(int(GM * size), self._history.alive), size=size)
+            origins = np.tile(self._fill(self._history.points[guides]), (copies, 1))
+        points = np.empty((len(individuals), space.dim))
+        points[:] = origins
+        lengths = np.tile(np.exp(LENS * rng.standard_normal((size, 1))), (copies, 1))
         if frame.dim:
             steps = moved[:, : frame.dim]
             if not crowd:
-                steps = _unit_rows(_unit_rows(steps) + JIT * rng.standard_normal(steps.shape))
-                steps *= np.exp(LENS * rng.standard_normal(size))[np.arange(rows) % size, None]
+                steps = _scaled(steps, 1) + JIT * 3.464 * (rng.random(steps.shape) - 0.5)
+                if sparse := 1 if self._n_objectives > 1 else SPARSE:
+                    keys = rng.random(steps.shape)
+                    share = frame.dim ** (-sparse * rng.random((len(steps), 1)))
+                    steps *= keys <= np.maximum(share, keys.min(axis=1, keepdims=True))
+                steps = _scaled(steps, lengths)
             points[:, frame.axes] += frame.realise(steps)
-        if space.categorical.size:
-            axes = space.categorical
-            lead, own = points[:, axes], known[individuals][:, axes]
-            mate = known[rng.integers(len(known), size=rows)][:, axes]
-            choices = np.where(
-                np.abs(moved[:, frame.dim :]) < 0.5, lead, np.where(own == lead, mate, own)
-            )
-            levels = space.levels[axes]
-            shift = 1 + np.floor(rng.random(choices.shape) * (levels - 1))
-            mutated = rng.random(choices.shape) < min(MUT / len(axes), 0.5)
-            choices = np.where(mutated, (choices + shift) % levels, choices)
-            forced = np.flatnonzero((rng.random(size) < FORCE)[np.arange(rows) % size])
-            axis = rng.integers(len(axes), size=size)[forced % size]
-            choices[forced, axis] = (lead[forced, axis] + shift[forced % size, axis]) % levels[axis]
-            points[:, axes] = choices
+        if (axes := space.categorical).size:
+            own, mate = known[individuals][:, axes], rng.choice(known[:, axes], len(points))
+            points[:, axes] = choose(moved[:, frame.dim :], points[:, axes], own, mate, space.levels[axes], size, rng)
         if space.conditional.size:
-            lacking = np.flatnonzero(
-                np.isnan(history.points[0]) & ~np.isin(np.arange(space.dim), space.categorical)
-            )
-            points[:, lacking] += (
-                space.width[lacking]
-                * 0.15
-                * np.exp(LENS * rng.standard_normal(size))[np.arange(rows) % size, None]
-                * rng.standard_normal((rows, len(lacking)))
-            )
-        inside = points.clip(space.lower, space.upper)
+            axes = space.numeric[np.isnan(self._history.points[0, space.numeric])]
+            points[:, axes] += WIDE * space.width[axes] * lengths * rng.standard_normal((len(points), len(axes)))
+
+        inside = np.minimum(np.maximum(points, space.lower), space.upper)
         outside = inside != points
         if outside.any():
-            share = 0.5 if crowd else rng.random(points.shape) ** 3
-            points = np.where(outside, inside + share * (anchor - inside), points)
+            share = 0.5 if crowd else rng.random(points.shape) ** BP
+            anchors = known[individuals] if crowd else origins
+            points = np.where(outside, inside + share * (anchors - inside), points)
         return Moves(points, roles, traits)
 
+    def _view(self, individuals: Ints, crowd: bool) -> tuple[Swarm, Floats]:
+        """The swarm in the frame, and the points behind it, the individuals' bests first."""
+        population, history, frame = self._population, self._history, self._frame
+        size, inertial, choices = self.size, self._algorithm.inertial, self.space.categorical
+        movers = individuals[:size]
+        retired = history.points[size : min(3 * size, history.alive)]
+        parts = [population.bests[movers], history.points[self._leader_rows()], retired]
+        if inertial:
+            parts += [population.positions[movers], population.previous[movers]]
+        known = self._fill(np.concatenate(parts))
+        z = frame.measure(known - frame.origin)
+        if frame.dim and not crowd:
+            squares = np.einsum("ij,ij->i", z[:size], z[:size])
+            z /= math.sqrt(np.sort(squares)[size // 2] / frame.dim) or 1.0
+        if choices.size:
+            z = np.hstack([z, known[:, choices] != frame.origin[choices]])
+        members = z[-2 * size : -size] if inertial else z[:size]
+        position = members[individuals]
+        swarm = Swarm(
+            individual=individuals,
+            position=position,
+            best=z[individuals] if inertial else position,
+            velocity=position - z[-size:][individuals] if inertial else 0.0,
+            rank=population.order.argsort()[individuals] + 1,
+            fitness=(1, size),
+            leaders=z[size : size + 3, None].repeat(len(individuals), axis=1),
+            members=members,
+            order=population.order,
+            retired=z[size + 3 : size + 3 + len(retired)],
+            iteration=self._iteration,
+            horizon=HORIZON,
+        )
+        if self._n_objectives > 1:
+            swarm.leaders[0] = 0
+        return swarm, known
 
-def _unit_rows(steps: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps) / steps.shape[1])
-    return np.asarray(steps / (lengths[:, None] + 1e-300))
+
+def _scaled(steps: Floats, lengths: Floats | float) -> Floats:
+    """Give each row a root mean square of ``lengths``."""
+    squares = np.einsum("ij,ij->i", steps, steps)[:, None] + 1e-300
+    return np.asarray(steps * (lengths * math.sqrt(steps.shape[1]) / np.sqrt(squares)))

@@ -10,7 +10,7 @@ class History:
     """Results from best to worst, of which only the best few and the latest few are kept."""
 
     def __init__(self, dim: int, outcome_width: int, n_objectives: int) -> None:
-        self._n_objectives = n_objectives
+        self.n_objectives = n_objectives
         self.points = np.empty((0, dim))
         self.outcomes = np.empty((0, outcome_width))
         self.serials = np.empty(0, np.intp)  # how many results came before each
@@ -22,7 +22,7 @@ class History:
         outcomes = np.concatenate([self.outcomes, outcomes])
         serials = np.concatenate([self.serials, np.arange(self.count, self.count + len(points))])
         self.count += len(points)
-        ranked = order(outcomes, self._n_objectives)
+        ranked = order(outcomes, self.n_objectives)
         kept, rest = ranked[:n_best], ranked[n_best:]
         if n_latest:
             kept = np.concatenate([kept, rest[serials[rest] >= self.count - n_latest]])

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from optuna_swarm.algorithms import Floats, Ints, Mask, Moves, Swarm
-from optuna_swarm.search._population import Results
 from optuna_swarm.search._ranking import VALUE, sound
 from optuna_swarm.search._search import Search
 
@@ -21,11 +20,17 @@ class PaperSearch(Search):
     def _start_size(self) -> int:
         return self.size * (1 + self._algorithm.opposes)
 
-    def _start_points(self) -> Floats:
-        return self.space.uniform(self.size, self._rng)
+    def _start_points(self) -> tuple[Floats, Ints]:
+        space, population = self.space, self._population
+        points = space.uniform(self.size, self._rng)
+        second = self._algorithm.opposes and self._asked == 2 * self.size
+        rows = population.order[: population.alive * second]
+        opposites = space.lower + space.upper - population.bests[rows]
+        points[rows] = np.where(np.isnan(opposites), points[rows], opposites)
+        return points, rows
 
-    def _adapt(self, fresh: Mask | None, results: Results) -> None:
-        if self.settings.screening and self._history.alive:
+    def _adapt(self, fresh: Mask | None) -> None:
+        if self.settings.screening:
             self._frame.place(self._fill(self._history.points[:1])[0])
             self._fit_model()
 

@@ -5,12 +5,18 @@ import numpy as np
 from optuna_swarm.algorithms import Floats
 from optuna_swarm.search._ranking import SHORTFALL, VALUE, sound, succeeded
 
-RIDGE = 0.2
+RIDGE = 0.15
 TREND = 1e3
 QUADRATIC = 1.0
 COMPRESSION = 3.0
 CRIDGE = 1e-3
 MARGIN = 0.0
+MEMORY, MD = 90, 0
+
+
+def memory(dim: int) -> int:
+    """How many of the latest results the model is fitted to."""
+    return int(MEMORY + MD * (min(dim, 40) - 10))
 
 
 class _Fit:
@@ -65,11 +71,11 @@ class Model:
             self._risk = _Fit(z, np.where(complete, -1.0, 1.0)[:, None], RIDGE)
             z, outcomes = z[complete], outcomes[complete]
         values = outcomes[:, VALUE : VALUE + n_objectives]
-        values = _compress(values - values.min(axis=0))
-        self._values = _Fit(z, values, RIDGE)
+        values = _compress(values - values.min(axis=0), COMPRESSION if n_objectives == 1 else 30)
+        self._values = _Fit(z, values, RIDGE if n_objectives == 1 else 0.02)
         self._attained = values[sound(outcomes)] if n_objectives > 1 else None
         constraints = np.nan_to_num(outcomes[:, VALUE + n_objectives :])
-        self._constraints = _Fit(z, _compress(constraints), CRIDGE) if constraints.size else None
+        self._constraints = _Fit(z, _compress(constraints, COMPRESSION), CRIDGE) if constraints.size else None
 
     def rate(self, z: Floats) -> Floats:
         """Give each candidate a number, the lower the better, in the spirit of the ranking."""
@@ -104,10 +110,10 @@ def _middle(values: Floats) -> Floats:
     return np.asarray(np.sort(values, axis=0)[len(values) // 2])
 
 
-def _compress(values: Floats) -> Floats:
+def _compress(values: Floats, knee: float) -> Floats:
     """Scale each column to its typical size and take the logarithm of what is far beyond it."""
     sizes = np.abs(values)
     typical = np.maximum(_middle(sizes), sizes.max(axis=0) * 1e-200)
     if not typical.all() or (typical < sizes.max(axis=0) * 1e-199).any():
         typical = np.where(_middle(sizes) > 0, typical, np.maximum(sizes.max(axis=0), 1e-300))
-    return np.copysign(np.log1p(sizes / typical / COMPRESSION), values)
+    return np.copysign(np.log1p(sizes / typical / knee), values)

@@ -15,13 +15,12 @@ from optuna_swarm.search._frame import Frame
 from optuna_swarm.search._history import History
 from optuna_swarm.search._population import NOBODY, Population, Results
 from optuna_swarm.search._ranking import SHORTFALL, VALUE, VIOLATION, succeeded
-from optuna_swarm.search._screening import Model
+from optuna_swarm.search._screening import Model, memory
 from optuna_swarm.search._settings import Settings
 from optuna_swarm.search._space import Space
 from optuna_swarm.search._visited import Visited
 
 CANDIDATES = 16
-MEMORY = 90
 FLIP = 2.0
 _JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835  # NumPy's own distance between independent streams.
 _NOVELTY_ROUNDS = 12
@@ -72,7 +71,7 @@ class Search(ABC):
 
     def plan(self, first: int) -> Plan:
         """Decide on the generation that starts at evaluation ``first``."""
-        restarts = self.restarts + self._is_spent(first)
+        restarts = self.restarts + self._is_spent()
         size, budget = self._size(first, restarts), self.settings.n_trials
         if first == 0 and budget is not None and budget < size:
             warnings.warn(
@@ -93,9 +92,7 @@ class Search(ABC):
         self._starting = started < self._start_size() or self._population.alive < min(
             self._algorithm.min_population, plan.size
         )
-        self._opposing = self._starting and self._algorithm.opposes and self._generation % 2 == 1
         self._iteration += not self._starting
-        self._generation += 1
         self._asked += plan.size
 
     def propose(self, key: int, running: Floats | None = None) -> Proposal:
@@ -126,7 +123,8 @@ class Search(ABC):
             gains = population.advance(individuals, points, outcomes)
             won = gains > 0
             self._algorithm.learn(Lesson(traits[won], gains[won], self._stalled, self.size))
-        self._adapt(history.serials >= before if len(points) else None, results)
+        if history.alive:
+            self._adapt(history.serials >= before if len(points) else None)
 
     def remember(self, points: Floats, outcomes: Floats) -> None:
         """Keep what outlasts a restart. Results of earlier runs need only this."""
@@ -144,18 +142,18 @@ class Search(ABC):
         """How many points the first population is picked from."""
 
     @abstractmethod
-    def _start_points(self) -> Floats:
-        """A generation of those points."""
+    def _start_points(self) -> tuple[Floats, Ints]:
+        """A generation of those points, and which of its rows are opposites."""
 
     @abstractmethod
     def _move(self, individuals: Ints) -> Moves:
         """One candidate, inside the box, for each entry of ``individuals``."""
 
     @abstractmethod
-    def _adapt(self, fresh: Mask | None, results: Results) -> None:
+    def _adapt(self, fresh: Mask | None) -> None:
         """Fold in a batch, whose rows in the history are ``fresh`` if anyone moved in it."""
 
-    def _is_spent(self, first: int) -> bool:
+    def _is_spent(self) -> bool:
         return False
 
     def _start_run(self) -> None:
@@ -165,13 +163,13 @@ class Search(ABC):
         self._history = History(*shape)
         self._frame = Frame(self.space, 0.25)
         self._model: Model | None = None
-        self._asked = self._generation = self._stalled = 0
+        self._asked = self._stalled = 0
         self._iteration = -1
-        self._starting, self._opposing = True, False
+        self._starting = True
 
     def _memory(self) -> tuple[int, int]:
         """How many of the best, and of the latest, results the history keeps."""
-        return 3, MEMORY if self.settings.screening else 0
+        return 3, memory(self.space.dim) if self.settings.screening else 0
 
     def _front_size(self) -> int:
         return 1 if self._n_objectives == 1 else self.size
@@ -182,14 +180,10 @@ class Search(ABC):
         return [0, min(1, last), min(2, last)]
 
     def _propose_start(self) -> Proposal:
-        space, population = self.space, self._population
-        points, roles = self._start_points(), ["initial"] * self.size
-        if self._opposing:
-            mirrored = population.order[: population.alive]
-            opposites = space.lower + space.upper - population.bests[mirrored]
-            points[mirrored] = np.where(np.isnan(opposites), points[mirrored], opposites)
-            for individual in mirrored:
-                roles[individual] = "opposite"
+        points, opposites = self._start_points()
+        roles = ["initial"] * self.size
+        for row in opposites:
+            roles[row] = "opposite"
         traits = np.zeros((self.size, self._algorithm.n_traits))
         return Proposal(points, roles, np.full(self.size, NOBODY), traits)
 
@@ -227,7 +221,7 @@ class Search(ABC):
     def _fit_model(self) -> None:
         history = self._history
         complete = (history.outcomes[:, VIOLATION] < np.inf) & (history.outcomes[:, SHORTFALL] == 0)
-        self._model = None
+        self._model, self._model_frame = None, copy.copy(self._frame)
         if self.settings.screening and np.count_nonzero(complete) >= 3:
             self._model = Model(
                 self._features(history.points), history.outcomes, self._n_objectives
@@ -235,7 +229,7 @@ class Search(ABC):
 
     def _features(self, points: Floats) -> Floats:
         """Describe points to the model: their steps from the origin, then their choices."""
-        space, frame = self.space, self._frame
+        space, frame = self.space, self._model_frame
         offsets = points - frame.origin
         if space.conditional.size:
             offsets[np.isnan(offsets)] = 0
