@@ -23,7 +23,7 @@ from optuna.storages.journal import JournalFileBackend
 
 from bench.timing import describe_machine, print_table, take_turns
 from bench.workloads import SPACES, FloorSampler, IdleSampler, floats
-from optuna_swarm import minimize
+from optuna_swarm import minimize, plots
 from optuna_swarm.samplers import SAMPLERS, make_sampler
 
 ROUNDS = 20
@@ -286,7 +286,46 @@ def start(options):
     print_table("Start-up", ["Command", "CPU seconds", "÷ `import optuna` (≤ 1.2)"], rows)
 
 
-PARTS = {part.__name__: part for part in (memory, long, wide, storages, arrays, start)}
+def dashboard(options):
+    """DashboardCallback's share of a SQLite study, and the figures of a long study."""
+    clock = time.perf_counter
+
+    def overhead(trials, folder):
+        storage = RDBStorage(f"sqlite:///{folder}/{trials}.db")
+        study = optuna.create_study(storage=storage, sampler=make_sampler(name, seed=0))
+        callback, spent = plots.DashboardCallback(), []
+
+        def timed(function, *arguments):
+            start = clock()
+            function(*arguments)
+            spent.append(clock() - start)
+
+        start = clock()
+        study.optimize(SPACES["10"], trials, callbacks=[partial(timed, callback)])
+        timed(callback.update, study)
+        share = 100 * sum(spent) / (clock() - start - sum(spent))
+        return [f"{trials:,}", at_most(share, 5, 1)]
+
+    name = options.samplers[0]
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(
+            f"`DashboardCallback` on SQLite, {name}, space 10",
+            ["Trials", "Wall time added, % (< 5)"],
+            (overhead(per_round(trials, options) * ROUNDS, folder) for trials in (200, 1000)),
+        )
+    study = optuna.create_study(sampler=make_sampler(name, seed=0, screening=False))
+    study.optimize(SPACES["10"], per_round(20_000, options) * ROUNDS)
+    jobs = {key: partial(getattr(plots, key), study) for key in plots.__all__ if "plot_" in key}
+    sizes = {key: len(job().update_layout(template=None).to_json()) for key, job in jobs.items()}
+    cpu, _ = take_turns(jobs, 3)
+    print_table(
+        f"The figures of {len(study.get_trials(deepcopy=False)):,} trials",
+        ["Function", "CPU ms", "kB of JSON"],
+        ([f"`{key}`", f"{cpu[key] / 3e-3:.0f}", f"{sizes[key] / 1000:.1f}"] for key in jobs),
+    )
+
+
+PARTS = {part.__name__: part for part in (memory, long, wide, storages, arrays, start, dashboard)}
 
 
 def main():
