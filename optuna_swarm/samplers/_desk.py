@@ -16,7 +16,6 @@ from optuna_swarm.samplers._records import (
     GENERATION_KEY,
     RECORD_KEY,
     ROLE_KEY,
-    NewerFormatError,
     Record,
     read_record,
 )
@@ -53,16 +52,17 @@ class Desk:
         """Give a trial that is starting its ticket."""
         if trial.number not in self._unclaimed and self._is_reused(trial):
             self._clear(study)
-        self.ticket(study, trial)
+        try:
+            self.ticket(study, trial)
+        except BaseException:  # A newer format, a limit, or an interrupt during a long replay.
+            self._clear(study)
+            _storage.put_back(study, trial)  # Optuna would leave it running for ever.
+            raise
 
     def ticket(self, study: Study, trial: FrozenTrial) -> Ticket:
         """The trial's ticket. The first call for a trial writes its attributes."""
         if (ticket := self._claimed.get(trial.number)) is None:
-            try:
-                ticket = self._claim(study, trial.number)
-            except NewerFormatError:
-                _storage.put_back(study, trial)
-                raise
+            ticket = self._claim(study, trial.number)
             if read_record(trial) is None:
                 self._sign(study, trial, ticket)
             self._claimed[trial.number] = ticket

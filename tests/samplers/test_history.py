@@ -14,6 +14,7 @@ from optuna.trial import TrialState, create_trial
 from sklearn.base import clone
 
 from optuna_swarm.samplers import GENERATION_KEY, ROLE_KEY, make_sampler
+from optuna_swarm.search import Search
 from tests.samplers.support import (
     ADAPTIVE,
     OPTIMUM,
@@ -295,3 +296,16 @@ def test_trial_5000_costs_no_more_than_trial_500(name):
     assert late["storage"] <= early["storage"]
     assert late["other"] <= 1.15 * early["other"]  # The mix of moves and restarts varies.
     assert_in_bounds(study)
+
+
+def test_an_interrupt_inside_the_sampler_loses_no_trial(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    study = run("de", n_trials=20, population_size=5)
+    monkeypatch.setattr(Search, "propose", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        study.optimize(sphere, n_trials=1)
+    monkeypatch.undo()
+    study.optimize(sphere, n_trials=20)
+    assert story(study) == story(run("de", n_trials=40, population_size=5))
