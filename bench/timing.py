@@ -4,6 +4,7 @@ import gc
 import os
 import platform
 import time
+import tracemalloc
 from collections import Counter
 from importlib.metadata import version
 
@@ -44,3 +45,14 @@ def describe_machine():
         f"{threads or 'default'}; Python {platform.python_version()}, Optuna {version('optuna')}, "
         f"NumPy {version('numpy')}."
     )
+
+
+def peak_bytes(job):
+    """The most memory that a call holds at once, of what Python and NumPy allocate."""
+    gc.collect()
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
