@@ -1,0 +1,32 @@
+import csv
+import shlex
+
+import optuna
+import pytest
+
+from optuna_swarm.cli import _demo, main
+
+
+def test_the_demo_leaves_reports_and_studies_and_can_be_repeated(tmp_path, monkeypatch, capsys):
+    small = {"_SAMPLERS": ("issa", "tpe"), "_FUNCTIONS": _demo._FUNCTIONS[:2], "_SEEDS": 1}
+    for name, value in (small | {"_TRIALS": 12, "_TUNING_TRIALS": 2}).items():
+        monkeypatch.setattr(_demo, name, value)
+    out = tmp_path / "my demo"
+
+    assert [main(["demo", "--out", str(out)]) for _ in range(2)] == [0, 0]
+
+    printed = capsys.readouterr().out
+    for report in (out / "report.html", out / "forecast/report.html"):
+        assert report.exists()
+        assert str(report) in printed
+    *_, program, url = shlex.split(printed.splitlines()[-1])
+    assert program.endswith("optuna-dashboard")
+    studies = {s.study_name: s for s in optuna.storages.RDBStorage(url).get_all_studies()}
+    assert len(studies) == 3
+    assert all("dashboard:plot_data:swarm-roles:0" in s.system_attrs for s in studies.values())
+
+    with (out / "runs.csv").open() as file:
+        raced = {f"{run['sampler']} on {run['problem']}": run for run in csv.DictReader(file)}
+    name = "issa on shifted:rosenbrock"
+    saved = optuna.load_study(study_name=name, storage=url)
+    assert saved.best_value == pytest.approx(float(raced[name]["best_value"]))
