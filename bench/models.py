@@ -167,15 +167,15 @@ def plain_search(scorer, seed):
 
 
 def lstm_speed(_):
-    """A 40-trial search on 2,000 rows, with the default linear part and without it."""
+    """A 40-trial search on 2,000 rows, with the default linear part and once without it."""
     import torch
 
     torch.set_num_threads(1)
     data = load_taylor().head(2000)
     task = Task(data, "demand", time="time")
     Scorer(task, "lstm").rmse({"epochs": 1})  # Neither side pays for torch's lazy imports.
-    for linear_part in (True, False):
-        for seed in SEEDS:
+    for linear_part, seeds in ((True, SEEDS), (False, SEEDS[:1])):
+        for seed in seeds:
             settings = {"linear_part": linear_part, "seed": seed}
             ends = []
             start = time.process_time()

@@ -60,7 +60,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="NAME",
         help="for lssvm: default, paper, per-feature; for lstm: default, small, issa, dggo",
     )
-    add("--folds", type=int, metavar="K", help="1 for 70/10/20 (default: 5 on small tables)")
+    add("--folds", type=int, metavar="K", help="1 for 70/10/20, more to cross-validate")
     add("--jobs", type=int, default=1, metavar="N", help="trials at once (default: 1)")
     add_reading_options(parser)
     parser.set_defaults(run=_run)

@@ -41,6 +41,6 @@ def baselines(scorer: Scorer) -> dict[str, Predictions]:
         found["linear_part"] = both(
             lambda train, held: scorer.base(train).predict(scorer.X, held)[:, -1] + anchor[held]
         )
-    untuned = scorer.untuned
-    found["untuned"] = scorer.validate(untuned), scorer.test(scorer.fit(untuned))[:, -1]
+    learner, validation = scorer.conclude(scorer.untuned)
+    found["untuned"] = validation, scorer.test(learner)[:, -1]
     return found

@@ -61,7 +61,10 @@ class Clock:
         ticks = clock._ticks(stamps)
         # The first stamp may be off the beat, so the origin follows the majority.
         drift = (ticks - ticks.min() + size / 2) % size - size / 2
-        return replace(clock, step=float(size), origin=float(ticks.min() + np.median(drift)))
+        shift = float(np.median(drift))
+        if clock.offset is not None and size >= DAY and abs(shift) == 3600:
+            shift = 0  # Unless the majority is in summer time.
+        return replace(clock, step=float(size), origin=float(ticks.min() + shift))
 
     @property
     def seconds(self) -> float | None:
@@ -98,7 +101,10 @@ class Clock:
     def aligned(self, stamps: pd.Series) -> Self:
         """This clock, moved onto other stamps if they all lie off its beat by the same time."""
         drift = (self._ticks(stamps) - self.origin) % self.step
-        moved = not self.binned and np.ptp(drift) == 0
+        summer = (
+            self.offset is not None and self.step >= DAY and drift[0] in (3600, self.step - 3600)
+        )
+        moved = np.ptp(drift) == 0 and not (self.binned or summer)
         return replace(self, origin=self.origin + float(drift[0])) if moved else self
 
     def positions(self, stamps: pd.Series) -> Indices:

@@ -12,9 +12,7 @@ from optuna_swarm.forecast._stamps import is_dated, read_stamps
 from optuna_swarm.forecast._table import Table
 
 _MOST_CATEGORIES = 50
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|no|nr|index|row|instant|unnamed)([\W_]|$))|[a-z]I[dD]$|^#$"
-)
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr)\W*$|^id[\W_]|^(index|row|#)$|^unnamed)|[a-z]I[dD]$")
 _DATE = re.compile(r"\d{1,4}[-./ ]\w{1,9}[-./ ]\d{2,4}\b|[A-Za-z]{3,9} \d\d?, \d{4}")
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy import signal
 
 from optuna_swarm.forecast._clock import DAY, Clock
 from optuna_swarm.forecast._columns import Column
@@ -148,8 +147,12 @@ def lagged(values: Array, lags: Sequence[int]) -> Array:
 def _rolling(values: Array, window: int) -> tuple[Array, Array]:
     """Each window's mean and deviation. Running sums would make them depend on older steps."""
     padded = np.concatenate([np.full(window - 1, values[0]), values])
-    offsets = np.lib.stride_tricks.sliding_window_view(padded, window) - values[:, None]
-    return values + offsets.mean(axis=1), offsets.std(axis=1)
+    mean, square = np.zeros(len(values)), np.zeros(len(values))
+    for start in range(window - 1):
+        offsets = padded[start : start + len(values)] - values
+        mean += offsets / window
+        square += offsets**2 / window
+    return values + mean, np.sqrt(np.maximum(square - mean**2, 0))
 
 
 def _share_of_cycle(name: str, times: pd.DatetimeIndex) -> Array:
@@ -162,6 +165,8 @@ def _share_of_cycle(name: str, times: pd.DatetimeIndex) -> Array:
 
 def _repeats_after(target: Array) -> list[int]:
     """The season that the autocorrelation shows, if there is a clear one."""
+    from scipy import signal  # Slow to load, and most series have a calendar.
+
     found: list[int] = []
     for values in (np.diff(target), signal.detrend(target)):
         centred = values - values.mean()

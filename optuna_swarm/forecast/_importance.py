@@ -10,6 +10,7 @@ from optuna_swarm.forecast._scorer import Scorer
 
 EXPLAINED_ROWS = 24
 _BACKGROUND_ROWS = 8
+_MOST_FEATURES = 50
 
 
 def importance(scorer: Scorer, learner: Learner) -> pd.Series:
@@ -28,6 +29,18 @@ def importance(scorer: Scorer, learner: Learner) -> pd.Series:
         return learner.apply(mixed if learner.steps > 1 else mixed[:, 0])[:, -1]
 
     sources = np.tile(np.arange(len(samples), dtype=float)[:, None], len(names))
+    if len(names) > _MOST_FEATURES:
+        # SHAP's cost grows with the features, so those that matter least alone go in as one.
+        swaps = np.eye(len(names))
+        moves = sum(
+            np.abs(predict((row + swaps) % len(samples)) - predict(row[None]))
+            for row in sources[-4:]
+        )
+        kept = np.argsort(moves)[-_MOST_FEATURES:]
+        merged = np.full(len(names), _MOST_FEATURES)
+        merged[kept] = np.arange(_MOST_FEATURES)
+        owners, names = merged[owners], [*names[kept], "all other features"]
+        sources = sources[:, : len(names)]
     explainer = shap.KernelExplainer(predict, sources[: len(background)])
     values = explainer.shap_values(
         sources[len(background) :], nsamples=3 * len(names) + 64, l1_reg=False, silent=True

@@ -61,7 +61,7 @@ def find_table(rows: Rows, wanted: Sequence[str], notes: list[str]) -> pd.DataFr
         start += 1
     while start < stop and (
         is_stray(last := rows[lines[stop - 1]])
-        or _TOTAL.fullmatch(next(filter(None, last)))
+        or _is_total(last, rows)
         or (stop == len(lines) and _is_cut_off(last, [rows[line] for line in lines[-200:-1]]))
     ):
         stop -= 1
@@ -81,6 +81,12 @@ def _is_units(row: list[str], shape: _Shape) -> bool:
     return words > 2 * values
 
 
+def _is_total(row: list[str], rows: Rows) -> bool:
+    """Whether a row is labelled as a total, by a word that is not also a category."""
+    label = next(filter(None, row))
+    return bool(_TOTAL.fullmatch(label)) and sum(label in other for other in rows.values()) <= 2
+
+
 def _is_cut_off(row: list[str], above: list[list[str]]) -> bool:
     return bool(above) and len(row) < min(map(len, above))
 
@@ -92,7 +98,9 @@ def _header_line(rows: Rows, shape: _Shape, wanted: Sequence[str]) -> int:
     for line, row in islice(rows.items(), _TOP_ROWS):
         names = {name_key(cell) for cell in row if cell}
         counted = row == list(map(str, range(len(row))))  # As pandas saves unnamed columns.
-        if keys & names or shape.is_text(row) or counted or not (best or shape.value_columns):
+        # A wanted name marks a header of numbers, but may recur as a value further down.
+        named = keys & names and not rank[0]
+        if named or shape.is_text(row) or counted or not (best or shape.value_columns):
             run = 0
             new = (len(keys & names), min(len(names), shape.filled))
             # Of two alike, the upper is the header over its units, unless they stand apart.

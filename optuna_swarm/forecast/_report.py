@@ -13,6 +13,7 @@ from optuna_swarm.forecast._scorer import Scorer
 from optuna_swarm.plots.page import Section, Table, format_cell, plain, write_page
 
 _MOST_POINTS = 5000
+_POINTS_IN_VIEW = 340
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#777777"
 _HEADINGS = {
     "rmse": "RMSE",
@@ -46,7 +47,12 @@ def write_report(path: Path, result: TuneResult, scorer: Scorer) -> None:
 
 def _figure(title: str, x: str, y: str, *traces: object) -> go.Figure:
     return go.Figure(list(traces)).update_layout(
-        title=title, xaxis_title=x, yaxis_title=y, template="plotly_white", height=380
+        title=title,
+        xaxis_title=x,
+        yaxis_title=y,
+        template="plotly_white",
+        height=380,
+        margin={"t": 60, "b": 50},
     )
 
 
@@ -83,6 +89,9 @@ def _predictions(result: TuneResult) -> Section:
             _line(x, shown["predicted"], "Forecast", _BLUE),
         )
         main = _figure("Forecast against actual", x_title, target, *lines)
+        if len(shown) > _POINTS_IN_VIEW:
+            view = [x.iloc[-_POINTS_IN_VIEW], x.iloc[-1]]
+            main.update_xaxes(range=view, rangeslider_visible=True).update_layout(height=460)
     else:
         x, x_title = shown["predicted"], "Predicted"
         ends = [shown["actual"].min(), shown["actual"].max()]
@@ -144,15 +153,15 @@ def _features(result: TuneResult, scorer: Scorer) -> Section:
     top = values.head(20)
     bars = go.Bar(x=top, y=[plain(name) for name in top.index], orientation="h", marker_color=_BLUE)
     figure = _figure("SHAP importance", "Mean |SHAP value|, in the target's units", "", bars)
-    figure.update_layout(height=180 + 22 * len(top)).update_yaxes(
+    figure.update_layout(height=130 + 22 * len(top)).update_yaxes(
         type="category", autorange="reversed"
     )
     explained = "the forecast change from the last value" if scorer.task.lead else "the prediction"
-    features = scorer.task.features
+    features, used = scorer.task.features, result.metrics["features"]
     frame = pd.DataFrame({"Feature": features, "Mean |SHAP|": values.reindex(features).to_numpy()})
-    frame.insert(1, "Used", np.where(frame["Feature"].isin(values.index), "yes", "no"))
+    frame.insert(1, "Used", np.where(frame["Feature"].isin(used), "yes", "no"))
     blocks = [
-        f"The model uses {len(values)} of {len(features)} features. The bars estimate how far each "
+        f"The model uses {len(used)} of {len(features)} features. The bars estimate how far each "
         f"moves {explained}, over up to {EXPLAINED_ROWS} test rows. Features that carry the same "
         "information can share the credit, or cancel each other.",
         figure,

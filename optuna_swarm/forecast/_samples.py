@@ -14,6 +14,7 @@ from optuna_swarm.forecast._numbers import Array, Indices
 from optuna_swarm.forecast._series import Grid, carried_forward
 from optuna_swarm.forecast._table import Table
 
+MAX_FEATURES = 3000
 MAX_VALUES = 200_000_000  # Of the feature matrix: 1.6 GB.
 
 
@@ -62,10 +63,10 @@ class Samples:
 
 def check_size(rows: int, columns: int) -> None:
     """Refuse a feature matrix that would not fit in a laptop's memory."""
-    if rows * columns > MAX_VALUES:
+    if columns > MAX_FEATURES or rows * columns > MAX_VALUES:
         raise ValueError(
-            f"{rows:,} rows of {columns:,} features are more than the limit of {MAX_VALUES:,} "
-            "values: --drop columns, or choose a longer --step or a shorter --horizon."
+            f"{rows:,} rows of {columns:,} features pass the limit of {MAX_FEATURES:,} features "
+            f"or {MAX_VALUES:,} values: --drop columns, or lengthen --step or shorten --horizon."
         )
 
 

@@ -20,7 +20,12 @@ from optuna_swarm.forecast._task import Task
 Params = Mapping[str, Any]
 
 MOST_TUNING_ROWS = 20_000  # Trials use the newest rows; the final model uses all.
-_EXACT_ROWS = 2_500  # Where the exact LS-SVM starts to cost more than the low-rank one.
+# Beyond these rows the exact LS-SVM costs more than the low-rank one. What a linear part leaves
+# needs a lower rank.
+_SIZES = {
+    False: {"max_exact_rows": 2500, "rank": 1000},
+    True: {"max_exact_rows": 1200, "rank": 500},
+}
 _FEW_ROWS = 1_600  # Below this, a tenth of the rows is too few to choose settings by.
 _PRUNING_EPOCHS = (2, 8, 32)  # The rungs of the pruner that `tune` uses.
 
@@ -32,7 +37,7 @@ class Scorer:
         task: The table.
         model: "lssvm", "lstm" or "linear".
         space: The name of one of the model's `SPACES`, or a `Space`.
-        folds: 1 for a single validation block. By default 5 on small tables, except for the LSTM.
+        folds: 1 for a single validation block. By default, as in `tune`.
         linear_part: For a series, whether the model learns what a ridge regression leaves.
         features: The features to use. By default, all.
         seed: Seeds the model.
@@ -54,9 +59,7 @@ class Scorer:
         # Loaded now, so that a missing extra stops everything before the first trial.
         self._class = models.LSTMRegressor if model == "lstm" else models.LSSVMRegressor
         if folds is None:
-            # The errors of overlapping forecasts are alike, so a long horizon makes rows few.
-            few = 4 * task.lead + 10 < len(task.known) < _FEW_ROWS * max(task.lead, 1)
-            folds = 5 if few and model != "lstm" else 1
+            folds = _usual_folds(task, model)
         self.folds = task.folds(folds, MOST_TUNING_ROWS)
         self.held = np.concatenate([held for _, held in self.folds])
         self.linear_part = linear_part and bool(task.lead) and model != "linear"
@@ -66,6 +69,7 @@ class Scorer:
             self.scaler = task.scaler.keeping(features)
             self.X = task.X[:, np.isin(task.scaler.names, self.scaler.names)]
         self.distributions = self.space.distributions(self.scaler.names, self.scaler.kinds)
+        self._bases: dict[bytes, Learner] = {}
 
     @cached_property
     def untuned(self) -> dict[str, Any]:
@@ -114,8 +118,7 @@ class Scorer:
             return self._shared_folds.predict(self._estimator(params))
         outputs = []
         for index, (train, held) in enumerate(self.folds):
-            base = self._bases[index]
-            learner = self._fit(params, base, train, held, report if index == 0 else None)
+            learner = self._fit(params, train, held, report if index == 0 else None)
             outputs.append(learner.predict(self.X, held)[:, -1])
         return np.asarray(np.concatenate(outputs) + self.task.samples.anchor[self.held])
 
@@ -124,7 +127,15 @@ class Scorer:
         train, held = self.task.folds(1)[0]
         if self.model != "lstm":
             train = self.task.known
-        return self._fit(params, self.base(train), train, held, None)
+        return self._fit(params, train, held, None)
+
+    def conclude(self, params: Params) -> tuple[Learner, Array]:
+        """The results of `fit` and `validate`, which for an LSTM are often one training."""
+        learner = self.fit(params)
+        if self.model != "lstm" or len(self.folds) > 1 or len(self.task.known) > MOST_TUNING_ROWS:
+            return learner, self.validate(params)
+        changes = learner.predict(self.X, self.held)[:, -1]
+        return learner, changes + self.task.samples.anchor[self.held]
 
     def test(self, learner: Learner) -> Array:
         """Predictions for the test samples, (samples, horizon), in the target's units."""
@@ -136,11 +147,10 @@ class Scorer:
         horizon = self.task.Y.shape[1]
         if not self.linear_part:
             return Learner(np.zeros((self.X.shape[1], horizon)), np.zeros(horizon))
-        return Learner(*fit_linear(self.X[train], self.task.Y[train], self.scaler.kinds))
-
-    @cached_property
-    def _bases(self) -> list[Learner]:
-        return [self.base(train) for train, _ in self.folds]
+        if (key := train.tobytes()) not in self._bases:
+            fitted = fit_linear(self.X[train], self.task.Y[train], self.scaler.kinds)
+            self._bases[key] = Learner(*fitted)
+        return self._bases[key]
 
     @cached_property
     def _shared_folds(self) -> "models.LSSVMFolds":
@@ -158,18 +168,17 @@ class Scorer:
     def _estimator(self, params: Params) -> Any:
         estimator = self._class(random_state=self.seed)
         if self.model == "lssvm":
-            estimator.set_params(feature_scale=self._scales(params), max_exact_rows=_EXACT_ROWS)
+            estimator.set_params(feature_scale=self._scales(params), **_SIZES[self.linear_part])
         return estimator.set_params(**self._settings(params))
 
     def _fit(
         self,
         params: Params,
-        base: Learner,
         train: Indices,
         held: Indices,
         report: Callable[[int, float], None] | None,
     ) -> Learner:
-        X, Y = self.X, self.task.Y
+        X, Y, base = self.X, self.task.Y, self.base(train)
         if self.model == "linear":
             scales = self._scales(params)
             ridge = Ridge(**self._settings(params)).fit(X[train] * scales, Y[train])
@@ -186,3 +195,12 @@ class Scorer:
         estimator = self._estimator(params)
         estimator.fit(inputs(X, train, self.steps), Y[train] - base.predict(X, train), **stopping)
         return replace(base, estimator=estimator, steps=self.steps)
+
+
+def _usual_folds(task: Task, model: str) -> int:
+    if model == "lstm" or len(task.known) <= 4 * task.lead + 10:
+        return 1
+    if len(task.known) < _FEW_ROWS:
+        return 5
+    # One stretch of time rewards settings that follow a drift, however many rows it has.
+    return 3 if task.lead else 1

@@ -13,7 +13,19 @@ import pandas as pd
 from optuna_swarm.forecast._reading import name_key
 from optuna_swarm.forecast._table import Table
 
-_THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})(?!\d),?(.*)$"
+_THREE_NUMBERS = r"^(?:(.*?)[ ,]+)??(\d\d?)([./-]) ?(\d\d?)[./-] ?(\d{4}|\d\d)(?!\d),?(.*)$"
+_RESPELLINGS = {
+    r"([ T])24:00": r"\g<1>00:00",
+    r"(:\d\d),(\d)": r"\1.\2",
+    r"^(\d{4})[ -]?M(\d\d)$": r"\1-\2",
+    r"^(\d{4})[ -]?W(\d\d)$": r"\1-W\2-1",
+    r"^(Q[1-4])\W?(\d{4})$": r"\2\1",
+    r"^(\d{4}) (Q[1-4])$": r"\1\2",
+    r"^([A-Za-z]{3})-(\d\d)$": r"01-\1-\2",  # Jan-21
+    r"^(\d{4})年(\d+)月(\d+)日": r"\1-\2-\3",
+    r" CET$": "+01:00",
+    r" CEST$": "+02:00",
+}
 _PARTS = ("year", "month", "day", "hour", "minute", "second")
 _SHORT_PARTS = {"yr": "year", "mo": "month", "mnth": "month", "hr": "hour", "min": "minute"}
 _MONTHS = {name.casefold(): number for number, name in enumerate(calendar.month_abbr) if name}
@@ -49,10 +61,18 @@ def is_dated(stamps: pd.Series) -> bool:
 
 
 def _single(table: Table, name: str) -> pd.Series:
-    if table.is_numeric(name):
-        return _from_numbers(table, name)
     cells = table.text(name)
+    if cells.dropna().head(50).str.fullmatch(r"(0[1-9]|1[0-2])\.(19|20)\d\d").all():
+        cells = cells.str.replace(".", "/")  # 03.2021 is a month.
+    elif table.is_numeric(name):
+        return _from_numbers(table, name)
+    if cells.isna().all():
+        raise ValueError(f"{name!r} holds no times.")
     if _is_clock(table, name):
+        seconds = _time_of_day(table, name, "h").dt.total_seconds()
+        if seconds.dropna().is_monotonic_increasing:
+            table.note(f"{name!r} has no dates, so the time is counted in seconds.")
+            return seconds
         raise ValueError(
             f"{table.place(name, cells.notna().to_numpy())}, a time of day alone. Name the "
             "date's column too: --time DATE --time TIME."
@@ -91,11 +111,12 @@ def _from_numbers(table: Table, name: str) -> pd.Series:
 
 
 def _from_text(table: Table, name: str, cells: pd.Series) -> pd.Series:
-    parts = cells.str.extract(_THREE_NUMBERS)
-    matched = parts[0].notna()
-    if not matched.any():
+    parts = cells[~cells.str.match(r"\d{4}", na=True)].str.extract(_THREE_NUMBERS)
+    parts = parts[parts[1].notna()].fillna("").astype(str)
+    if parts.empty:
         return _parse(cells)
-    first, mark, second, third, rest = (parts.loc[matched, i].astype(str) for i in range(5))
+    before, first, mark, second, third, after = (parts[i] for i in range(6))
+    rest = (" " + before).where(before.str.contains(":"), "") + after  # A weekday is dropped.
     orders = {"dmy": (third, second, first), "mdy": (third, first, second)}
     if (third.str.len() == 2).all():
         orders["ymd"] = (first, second, third)
@@ -110,7 +131,9 @@ def _from_text(table: Table, name: str, cells: pd.Series) -> pd.Series:
         year = year.mask(short, np.where(year.astype(int) < 69, "20", "19") + year.str.zfill(2))
         date = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)
         valid = pd.to_datetime(date, format="%Y-%m-%d", errors="coerce").notna()
-        readings[order] = (valid.sum(), cells.mask(matched, (date + rest).where(valid, "?")))
+        spelt = cells.copy()
+        spelt[parts.index] = (date + rest).where(valid, "?")
+        readings[order] = (valid.sum(), spelt)
     most = max(count for count, _ in readings.values())
     stamps = {order: _parse(text) for order, (count, text) in readings.items() if count == most}
 
@@ -124,9 +147,10 @@ def _from_text(table: Table, name: str, cells: pd.Series) -> pd.Series:
         elif table.usual.date_order in stamps:
             order = table.usual.date_order
         else:
+            place = table.place(name, cells.index.isin(parts.index))
             raise ValueError(
-                f"{table.place(name, matched.to_numpy())}, and no date there shows which number "
-                f"is the day. Pass --date-order {' or '.join(stamps)}."
+                f"{place}, and no date there shows which number is the day. "
+                f"Pass --date-order {' or '.join(stamps)}."
             )
     table.settled = replace(table.settled, date_order=order)
     return stamps[order]
@@ -139,25 +163,28 @@ def _unevenness(stamps: pd.Series) -> float:
 
 def _parse(cells: pd.Series) -> pd.Series:
     """Parse stamps whose order of day and month is plain."""
-    midnight = cells.str.contains(r"[ T]24:00", na=False)
-    cells = cells.str.replace(r"([ T])24:00", r"\g<1>00:00", regex=True)
-    cells = cells.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    cells = cells.str.replace(r"^(\d{4})[ -]?M(\d\d)$", r"\1-\2", regex=True)
-    cells = cells.str.replace(r"^(Q[1-4])\W?(\d{4})$", r"\2\1", regex=True)
-    cells = cells.str.replace(r"^(\d{4}) (Q[1-4])$", r"\1\2", regex=True)
-    cells = cells.str.replace(r"^([A-Za-z]{3})-(\d\d)$", r"01-\1-\2", regex=True)  # Jan-21
-    stamps = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    stamps = _in_utc(cells, "ISO8601")
+    left = cells[stamps.isna()].dropna()
+    midnight = left.str.contains(r"[ T]24:00").astype(int)
+    for pattern, replacement in _RESPELLINGS.items():
+        left = left.str.replace(pattern, replacement, regex=True)
     with warnings.catch_warnings(action="ignore"):
-        # Month names and AM/PM take the slow, lenient parser. A few cells show if it is any use.
-        for sample in (20, None):
-            left = cells[stamps.isna() & cells.str.contains(r"\d", na=False)].iloc[:sample]
-            read = pd.to_datetime(left, format="mixed", errors="coerce", utc=True)
-            read = read[read.dt.year > 1000]  # Without a year, the parser supplies the year 1.
-            if read.empty:
-                break
-            stamps.loc[read.index] = read.dt.as_unit("us")
-        zone = pd.Timestamp(cells[stamps.idxmin()]).tzinfo if stamps.notna().any() else None
-    return stamps.dt.tz_convert(zone) + pd.to_timedelta(midnight.astype(int), unit="D")
+        # Month names and AM/PM take "mixed", the slow and lenient parser.
+        for form in ("ISO8601", "%G-W%V-%u", "mixed"):
+            unread = left[stamps[left.index].isna() & left.str.contains(r"\d")]
+            if _in_utc(unread.head(20), form).notna().any():
+                stamps[unread.index] = _in_utc(unread, form)
+        stamps[left.index] += pd.to_timedelta(midnight, unit="D")
+        if stamps.isna().all():
+            return stamps
+        first = stamps.idxmin()
+        spelt = left.get(first, cells[first])
+        return stamps.dt.tz_convert(None if "-W" in spelt else pd.Timestamp(spelt).tzinfo)
+
+
+def _in_utc(cells: pd.Series, form: str) -> pd.Series:
+    stamps = pd.to_datetime(cells, format=form, errors="coerce", utc=True).dt.as_unit("us")
+    return stamps.where(stamps.dt.year > 1000)  # Given no year, the parser supplies the year 1.
 
 
 def _is_clock(table: Table, name: str) -> bool:

@@ -50,6 +50,7 @@ class Table:
             timezone=reading.timezone or self.usual.timezone,
         )
         self.notes: list[str] = []
+        self._texts: dict[str, pd.Series] = {}
         self._readings: dict[str, Readings] = {}
         if isinstance(source, pd.DataFrame):
             self._cells, self._separator, self._unit = _frame_cells(source, wanted), "", "Row"
@@ -98,7 +99,11 @@ class Table:
 
     def text(self, name: str) -> pd.Series:
         """A column's cells as text, with NaN for the missing ones."""
-        column = self._cells[name]
+        if name not in self._texts:
+            self._texts[name] = self._as_text(self._cells[name])
+        return self._texts[name]
+
+    def _as_text(self, column: pd.Series) -> pd.Series:
         codes, distinct = pd.factorize(column)
         marks = MISSING.union(mark.strip().casefold() for mark in self.reading.missing)
         texts = [(c if isinstance(c, str) else cell_text(c)).strip() for c in distinct.tolist()]
@@ -108,6 +113,9 @@ class Table:
     def is_numeric(self, name: str) -> bool:
         """Whether a column is meant as numbers, a few bad cells aside."""
         if isinstance(self._cells[name].dtype, pd.CategoricalDtype):
+            return False
+        glimpse = self._as_text(self._cells[name].iloc[:: len(self) // 200 + 1]).dropna()
+        if len(glimpse) > 100 and np.isnan(read_numbers(glimpse).any).all():
             return False
         read = self._read(name)
         numbers, strays = np.isfinite(read.any).sum(), read.strays.sum()
@@ -160,7 +168,7 @@ class Table:
         shown = {
             next(iter(other.by_mark))
             for name in self.names
-            if len((other := self._read(name)).by_mark) == 1 and self.is_numeric(name)
+            if self.is_numeric(name) and len((other := self._read(name)).by_mark) == 1
         }
         if not self._separator:
             shown.discard(".")  # Typed numbers say nothing of those that are stored as text.

@@ -125,8 +125,11 @@ class Task:
         self.Y = ahead - samples.anchor[:, None]
         origins = observed[observed >= recipe.reach + horizon] - horizon
         self.test = origins[origins + horizon >= cut]
-        # No target may lie after the first test forecast is made, and a stale start teaches little.
-        self.known = origins[(origins + 2 * horizon <= cut) & ~np.isnan(series[origins])]
+        # No target may lie after the first test forecast is made.
+        self.known = origins[origins + 2 * horizon <= cut]
+        fresh = self.known[~np.isnan(series[self.known])]
+        if len(fresh) > 0.9 * len(self.known):  # A rare start inside a gap teaches only noise.
+            self.known = fresh
         if len(self.known) < 10 + horizon:
             raise ValueError(
                 f"Only {len(self.known)} of {grid.size:,} steps can be trained on: each needs "

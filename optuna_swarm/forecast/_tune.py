@@ -73,8 +73,8 @@ def tune(
         seasons: The lengths of the seasons in steps. By default a day and a week, or a year.
         drop: Columns not to use.
         space: The name of one of the model's `SPACES`, or a `Space`.
-        folds: 1 for the 70/10/20 split, more for cross-validation. By default 5 for an LS-SVM or
-            linear model of a small table.
+        folds: 1 for the 70/10/20 split, more for cross-validation. By default 1 for the LSTM;
+            else 5 for a small table, 3 for a longer series and 1 for many plain rows.
         linear_part: For a series, whether the model learns what a ridge regression leaves.
         jobs: Trials at once, in threads. Only one job gives the same trials each time.
         reading: What settles the table's ambiguities.
@@ -170,8 +170,8 @@ def _digest(task: Task) -> str:
 def _evaluate(scorer: Scorer, study: optuna.Study, settings: dict[str, Any]) -> TuneResult:
     """Fit the best settings, and look at the test rows for the first time."""
     task, params = scorer.task, study.best_params
-    learner = scorer.fit(params)
-    validation, test = scorer.validate(params), scorer.test(learner)
+    learner, validation = scorer.conclude(params)
+    test = scorer.test(learner)
 
     def scored(validation: Array, test: Array) -> dict[str, Any]:
         return {

@@ -41,9 +41,9 @@ def forecasting_problem(model: str, dataset: str, seed: int | None = None) -> Pr
         scorer.rmse({"epochs": 1})  # torch loads its optimisers on first use.
 
     def metrics(best: FrozenTrial) -> dict[str, float]:
-        validation = regression_metrics(task.actual[scorer.held], scorer.validate(best.params))
-        predicted = scorer.test(scorer.fit(best.params))[:, -1]
-        test = regression_metrics(task.actual[task.test], predicted)
+        learner, predicted = scorer.conclude(best.params)
+        validation = regression_metrics(task.actual[scorer.held], predicted)
+        test = regression_metrics(task.actual[task.test], scorer.test(learner)[:, -1])
         return {
             "validation_mape": validation["mape"],
             **{f"test_{metric}": test[metric] for metric in ("mape", "rmse", "rows")},

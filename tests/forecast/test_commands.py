@@ -23,7 +23,7 @@ def test_a_series_from_file_to_forecast(load, tmp_path, capsys):
     file, out = tmp_path / "load.csv", tmp_path / "out"
     load = load.rename(columns={"Temp °C": "<img src=x>"})
     load.to_csv(file, sep=";", decimal=",", index=False, date_format="%d/%m/%Y %H:%M")
-    options = "--target kw --time date --horizon 2 --trials 2 --select-features --model linear"
+    options = "--target kw --time date --horizon 2 --trials 4 --select-features --model linear"
     assert main(["tune", str(file), *options.split(), "--out", str(out)]) == 0
 
     metrics = json.loads((out / "metrics.json").read_text())
@@ -62,6 +62,14 @@ def test_shap_gives_the_noise_column_the_least(houses):
     values = importance(scorer, scorer.fit({"C": 1000, "gamma": 0.05}))
     assert values["district"] == pytest.approx(100, rel=0.2)  # Half of the premium of 200.
     assert values["noise"] < 5
+
+
+def test_shap_of_a_wide_table_finds_the_column_that_matters():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 80))).add_prefix("x")
+    scorer = Scorer(Task(table.assign(y=table["x70"]), "y"), "linear")
+    values = importance(scorer, scorer.fit({"alpha": 1e-3}))
+    assert (len(values), values.index[0]) == (51, "x70")
+    assert values.iloc[1] < 0.01
 
 
 def test_errors_are_one_line(tmp_path, capsys):

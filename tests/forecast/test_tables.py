@@ -68,6 +68,9 @@ SPELLINGS = {
     "month first": lambda f: csv(f, date_format="%m/%d/%Y %I:%M %p"),
     "short year": lambda f: csv(f, date_format="%d/%m/%y %H:%M"),
     "month names": lambda f: csv(f, date_format="%d %b %Y %H:%M"),
+    "weekday first": lambda f: csv(f, date_format="%a, %d/%m/%Y %H:%M"),
+    "time first": lambda f: csv(f, date_format="%H:%M %d/%m/%Y"),
+    "named zone": lambda f: csv(f, date_format="%Y-%m-%d %H:%M CET"),
     "bare midnight": lambda f: csv(f, date_format="%d/%m/%Y %H:%M").replace(" 00:00", ""),
     "24:00": lambda f: csv(f.assign(date=list(map("{} {:02}:00".format, *ending_at_24(f))))),
     "packed": lambda f: csv(f, date_format="%Y%m%d%H%M"),
@@ -141,6 +144,8 @@ def test_a_clock_change_is_undone(start, offset, load, saved):
         ("MS", "%b-%y", "1 month"),
         ("MS", "%d/%m/%Y", "1 month"),
         ("MS", "%Y%m", "1 month"),
+        ("MS", "%m.%Y", "1 month"),
+        ("W-MON", "%G-W%V", "7 days"),
         ("ME", "%Y-%m-%d", "1 month"),
         ("QS", "%B %Y", "3 months"),
         ("YS", "%Y-%m-%d", "12 months"),
@@ -154,6 +159,17 @@ def test_the_calendar_carries_on_past_the_end(freq, spelling, step, load):
     task = Task(load[:60].assign(date=times[:60].strftime(spelling)), "kW", time="date")
     assert task.clock.describe() == step
     assert list(task.samples.labels) == list(times)
+
+
+def test_daily_stamps_keep_their_day_through_summer_time(load):
+    days = pd.date_range("2021-01-01", periods=289)
+    task = Task(load.assign(date=days[:-1].tz_localize("Europe/Berlin")), "kW", time="date")
+    assert list(task.samples.labels.tz_localize(None)) == list(days)
+
+
+def test_office_hours_can_be_forecast_from_the_night(load):
+    task = Task(load[load["date"].dt.hour.between(9, 16)], "kW", time="date", horizon=8)
+    assert set(task.labels(task.known).hour) == set(range(9, 17))
 
 
 def test_a_count_serves_as_the_time_and_its_season_is_found(load):
@@ -258,6 +274,16 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_a_log_without_a_header_goes_by_column_number(load, saved):
     path = saved("=~= log 2021.03.10 =~=\n" + csv(load, header=False) + "2")
     np.testing.assert_array_equal(Task(path, "3", time="1").samples.actual, load["kW"])
+
+
+def test_values_that_look_like_a_header_or_a_total_are_data(houses, saved):
+    houses.insert(0, "grade", ["price", "Average"] * 75)
+    assert len(Task(saved(csv(houses)), "price").actual) == 150
+
+
+def test_times_of_one_day_need_no_date(load):
+    clock = pd.date_range("2021-01-01 08:00", periods=len(load), freq="min").strftime("%H:%M")
+    assert Task(load.assign(date=clock), "kW", time="date").samples.labels[1] == 8 * 3600 + 60
 
 
 def test_ids_and_constants_are_left_out_and_text_is_encoded(houses):

@@ -1,0 +1,50 @@
+"""Files of each stored format. Never rewrite these: add one for each new format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+
+from optuna_swarm.forecast import Forecaster, tune
+
+KEPT = Path(__file__).parent / "format-1"
+
+
+@pytest.mark.parametrize(
+    ("model", "table"), [("lssvm", "series"), ("lstm", "series"), ("linear", "rows")]
+)
+def test_a_kept_model_predicts_as_it_did(model, table):
+    frame = Forecaster.load(KEPT / model).predict(KEPT / f"{table}.csv")
+    expected = pd.read_csv(KEPT / model / "predicted.csv")
+    assert frame.iloc[:, 0].astype(str).tolist() == expected.iloc[:, 0].astype(str).tolist()
+    np.testing.assert_allclose(frame["predicted"], expected["predicted"], rtol=1e-9)
+
+
+def test_a_kept_study_carries_on(tmp_path):
+    for name in ("study.db", "kept.db"):
+        shutil.copy(KEPT / "lssvm" / "study.db", tmp_path / name)
+    result = tune(KEPT / "series.csv", "kW", time="date", trials=5, out=tmp_path, report=False)
+    kept = optuna.load_study(study_name=None, storage=f"sqlite:///{tmp_path}/kept.db").trials
+    assert (len(kept), len(result.study.trials)) == (4, 5)
+    assert result.study.trials[:4] == kept
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    np.savez(tmp_path / "model.npz", about=json.dumps({"format": 2}))
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+        Forecaster.load(tmp_path)
+
+
+def test_a_cut_off_file_or_a_pickle_is_refused(tmp_path):
+    path = tmp_path / "model.npz"
+    path.write_bytes((KEPT / "lssvm" / "model.npz").read_bytes()[:3000])
+    with pytest.raises(ValueError, match="damaged"):
+        Forecaster.load(tmp_path)
+    with np.load(KEPT / "lssvm" / "model.npz") as kept:
+        np.savez(path, **kept, extra=np.array([{}], dtype=object))
+    with pytest.raises(ValueError, match="damaged"):
+        Forecaster.load(tmp_path)
