@@ -1,5 +1,6 @@
 """Time the CEC2005 functions against optproblems, and the harness against a bare study."""
 
+import resource
 import statistics
 import tempfile
 import time
@@ -7,17 +8,23 @@ import time
 import numpy as np
 import optuna
 from optproblems import cec2005 as reference
+from optuna.samplers import RandomSampler, TPESampler
 
 from optuna_swarm.harness import Experiment, run_experiment
 from optuna_swarm.problems import cec2005
 
-RUNS = 20
+RUNS = 8
+
+
+def cpu_clock():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def cpu_seconds(function, *arguments):
-    start = time.process_time()
+    start = cpu_clock()
     function(*arguments)
-    return time.process_time() - start
+    return cpu_clock() - start
 
 
 def speed_up(number):
@@ -30,27 +37,31 @@ def speed_up(number):
     return slow / fast
 
 
-def one_second(trial):
+def slow_objective(trial):
     time.sleep(0.02)
     return trial.suggest_float("x", -1, 1) ** 2 + trial.suggest_float("y", -1, 1) ** 2
 
 
-def bare_seconds(runs):
-    start = time.perf_counter()
-    for seed in range(runs):
-        study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed))
-        study.optimize(one_second, n_trials=50)
-    return time.perf_counter() - start
+def bare(sampler, problem, trials):
+    for seed in range(RUNS):
+        optuna.create_study(sampler=sampler(seed=seed)).optimize(problem, trials)
 
 
-def harness_seconds(runs, trace_memory):
+def harnessed(sampler, problem, trials, seeds, trace_memory):
     experiment = Experiment(
-        samplers="random", problems=one_second, trials=50, seeds=runs, trace_memory=trace_memory
+        samplers=sampler, problems=problem, trials=trials, seeds=seeds, trace_memory=trace_memory
     )
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
         run_experiment(experiment, folder, progress=False)
-        return time.perf_counter() - start
+
+
+def print_overhead(title, *case):
+    floor = cpu_seconds(bare, *case) / RUNS
+    print(f"{title}: a bare study takes {floor:.3f} s of CPU")
+    for traced in (False, True):
+        one, many = (cpu_seconds(harnessed, *case, seeds, traced) for seeds in (1, RUNS + 1))
+        each = (many - one) / RUNS
+        print(f"  trace_memory={traced}: {each - floor:+.3f} s a run, {one - each:+.2f} s to start")
 
 
 if __name__ == "__main__":
@@ -59,11 +70,5 @@ if __name__ == "__main__":
     print(", ".join(f"F{number} {ratio:.0f}x" for number, ratio in ratios.items()))
     mean = statistics.geometric_mean(ratios.values())
     print(f"Least {min(ratios.values()):.1f}x, geometric mean {mean:.1f}x")
-    bare = bare_seconds(RUNS)
-    for traced in (False, True):
-        one, many = harness_seconds(1, traced), harness_seconds(RUNS, traced)
-        further = (many - one) / (RUNS - 1) / (bare / RUNS)
-        print(
-            f"trace_memory={traced}: {RUNS} runs take {many / bare - 1:+.1%}; "
-            f"the first {one - bare / RUNS:+.2f} s, each further one {further - 1:+.1%}"
-        )
+    print_overhead("One second in the objective", RandomSampler, slow_objective, 50)
+    print_overhead("One second in the sampler", TPESampler, cec2005(1, 10).objective, 200)

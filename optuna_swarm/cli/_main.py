@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from optuna_swarm._lazy import MissingExtraError, needs_extra
 
@@ -21,8 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
-        if find_spec(f"{__package__}.{command}"):
-            import_module(f"{__package__}.{command}").add_parser(subparsers)
+        import_module(f"{__package__}.{command}").add_parser(subparsers)
     arguments = parser.parse_args(argv)
     try:
         with needs_extra("bench"):

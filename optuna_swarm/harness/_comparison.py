@@ -36,7 +36,12 @@ class Comparison:
     def runs(self) -> pd.DataFrame:
         """The runs that finished, with ``score``: the error as ranks and tests see it."""
         runs = self.attempts[self.attempts["status"] == "ok"]
-        return runs.assign(score=runs["error"].clip(lower=SOLVED if self.dim else None))
+        if not self.dim:
+            return runs.assign(score=runs["error"])
+        # Rounding can put a value a few units in the last place below the optimum.
+        return runs.assign(
+            error=runs["error"].clip(lower=0), score=runs["error"].clip(lower=SOLVED)
+        )
 
     @cached_property
     def cells(self) -> dict[tuple[str, str], pd.DataFrame]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from plotly.subplots import make_subplots
 
 from optuna_swarm.harness._comparison import SOLVED, Comparison
+from optuna_swarm.harness._measure import curve_grid
 from optuna_swarm.harness._results import errors_at
 from optuna_swarm.plots.page import plain
 
@@ -38,7 +39,7 @@ def _styled(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
     return figure.update_yaxes(exponentformat="power", minexponent=4)
 
 
-def _log_axis(values: Any) -> dict[str, Any]:
+def _log_axis(values: Any, steps: int = 6) -> dict[str, Any]:
     """A logarithmic axis if these values can have one and span enough to need it."""
     values = np.asarray(values, dtype=float)
     values = values[np.isfinite(values)]
@@ -47,12 +48,12 @@ def _log_axis(values: Any) -> dict[str, Any]:
     if values.max() < 100 * values.min():
         ticks = np.outer(10 ** (np.floor(np.log10(values.min())) + np.arange(4)), [1, 3]).ravel()
         return {"type": "log", "tickvals": ticks, "tickformat": ".4~g"}
-    return {"type": "log", "dtick": ceil(np.log10(values.max() / values.min()) / 6)}
+    return {"type": "log", "dtick": ceil(np.log10(values.max() / values.min()) / steps)}
 
 
 def _checkpoints(trials: int) -> NDArray[np.int64]:
     spread = np.append(np.linspace(1, trials, 50), np.geomspace(1, trials, 25))
-    return np.unique(np.rint(spread).astype(np.int64))
+    return np.unique(curve_grid(np.rint(spread).astype(np.int64), trials))
 
 
 def _evaluations_axis(trials: int) -> dict[str, Any]:
@@ -243,6 +244,6 @@ def shift(centred: pd.DataFrame, shifted: pd.DataFrame) -> go.Figure:
         ):
             legend = {"name": label, "legendgroup": label, "showlegend": column == 1}
             figure.add_scatter(x=errors, y=rows, mode="markers", marker=marker, **legend, **panel)
-        figure.update_xaxes(**_log_axis(np.append(*ends)) | {"tickangle": 0}, **panel)
+        figure.update_xaxes(**_log_axis(np.append(*ends), steps=3) | {"tickangle": 0}, **panel)
     figure.update_yaxes(**_named_rows(names))
     return _styled(figure, 150 + 24 * len(names), margin={"t": 60, "b": 60, "r": 20})

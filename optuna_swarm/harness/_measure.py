@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import optuna
+from numpy.typing import NDArray
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -182,14 +183,19 @@ def _measure_search(run: Run, problem: Function, beat: Callable[[], None]) -> It
         yield {"sampler_peak_mb": peak / MB}
 
 
+def curve_grid(evaluations: NDArray[np.int64], last: int) -> NDArray[np.int64]:
+    """Round up to the numbers of evaluations at which curves are exact."""
+    step = np.where(evaluations > _EXACT_CURVE, 10 ** np.log10(evaluations).astype(int) // 10, 1)
+    rounded: NDArray[np.int64] = np.minimum(-(-evaluations // step) * step, last)
+    return rounded
+
+
 def _outcome(values: Any, problem: Problem) -> Figures:
     """The best value, and the best-so-far curve as the evaluations at which the error fell."""
     best = np.minimum.accumulate(np.where(np.isnan(values), np.inf, values))
     if not np.isfinite(best[-1]):
         raise ValueError("The run has no finite best value.")
-    at = np.flatnonzero(best < np.append(np.inf, best[:-1])) + 1
-    step = np.where(at > _EXACT_CURVE, 10 ** np.log10(at).astype(int) // 10, 1)
-    at = np.minimum(-(-at // step) * step, len(best))
+    at = curve_grid(np.flatnonzero(best < np.append(np.inf, best[:-1])) + 1, len(best))
     at = at[np.diff(at, prepend=0) > 0]
     errors = best[at - 1] - problem.optimum_value
     return {

@@ -52,6 +52,12 @@ def test_small_and_negative_losses_of_ones_own_are_ranked_as_they_are(make_folde
     assert (row["Mean rank"], row["Error ÷ tpe"], row["Ahead of tpe"]) == (1, 0.25, "2 of 2")
 
 
+def test_rounding_below_the_optimum_is_no_negative_error(make_folder):
+    folder = make_folder({("a", "classic:shekel5"): [-7e-15]}, optimum=-10)
+    write_report(folder)
+    assert pd.read_csv(folder / "tables/d10-n100-median-error.csv")["a"].item() == 0
+
+
 def test_a_cut_off_reads_the_curves(make_folder):
     folder = make_folder({("a", "p"): [3.0]}, optimum=-450)
     assert list(load_runs(folder, at=99).loc[0, ["trials", "error", "best_value"]]) == [
