@@ -38,6 +38,7 @@ def add_parser(subparsers: Any) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     import optuna
+    from sqlalchemy import URL
     from threadpoolctl import threadpool_limits
 
     from optuna_swarm.forecast import load_taylor, tune
@@ -53,10 +54,12 @@ def _run(arguments: argparse.Namespace) -> None:
         result = tune(
             load_taylor(), "demand", time="time", trials=_TUNING_TRIALS, out=folder, progress=True
         )
+    rmse = result.scores()["rmse"].to_string(float_format="{:,.1f}".format)
+    print(f"Test RMSE in MW, half an hour ahead\n{rmse}")
     print(f"{result.metrics['verdict']}\nReport: {folder / 'report.html'}")
 
     print("\n3. The studies, with the swarm's own figures")
-    url = f"sqlite:///{out.resolve() / 'studies.db'}"
+    url = URL.create("sqlite", database=str(out.resolve() / "studies.db")).render_as_string()
     studies = {f"{name} on {_FUNCTIONS[0]}": _replay(name) for name in _SHOWN}
     _save(studies | {"issa tunes an LS-SVM": result.study}, url)
     print(f"Open them with: {_beside_python('optuna-dashboard')} {shlex.quote(url)}")

@@ -64,6 +64,7 @@ def roles(history: History) -> Spec:
             "x": [_text(name) for name in names],
             "y": [round(counts[name] / max(1, counts.total()), 4) for name in names],
             "text": [f"{counts[name]:,}" for name in names],
+            "textposition": "outside",
             "marker": {"color": colour},
         }
         for label, counts, colour in [("Trials", trials, _GREY), (gain, improvements, _BLUE)]
@@ -197,8 +198,10 @@ def _x_axis(history: History) -> Spec:
 
 def _value_axis(title: str, values: Floats) -> Spec:
     finite = values[np.isfinite(values)]
-    wide = finite.size and 0 < finite.min() < finite.max() / 100
-    return _axis(title) | {"type": "log" if wide else "linear"}
+    if not (finite.size and 0 < finite.min() < finite.max() / 100):
+        return _axis(title)
+    decades = np.ptp(np.log10(finite))
+    return _axis(title) | {"type": "log", "dtick": math.ceil(decades / 8)}
 
 
 def _figure(title: str, traces: Iterable[Spec], x_axis: Spec, y_axis: Spec) -> Spec:

@@ -8,8 +8,8 @@ from optuna_swarm.cli import _demo, main
 
 
 def test_the_demo_leaves_reports_and_studies_and_can_be_repeated(tmp_path, monkeypatch, capsys):
-    small = {"_SAMPLERS": ("issa", "tpe"), "_FUNCTIONS": _demo._FUNCTIONS[:2], "_SEEDS": 1}
-    for name, value in (small | {"_TRIALS": 12, "_TUNING_TRIALS": 2}).items():
+    small = {"_SAMPLERS": ("issa", "cmaes"), "_FUNCTIONS": _demo._FUNCTIONS[:2], "_SEEDS": 1}
+    for name, value in (small | {"_TRIALS": 12, "_TUNING_TRIALS": 4}).items():
         monkeypatch.setattr(_demo, name, value)
     out = tmp_path / "my demo"
 
