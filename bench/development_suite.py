@@ -101,3 +101,49 @@ def build(name, dim, seed):
         return values * np.exp(0.2 * rng.standard_normal(len(x))) if name == "noisy" else values
 
     return function
+
+
+def tuning_like(seed):
+    """Return an Optuna objective shaped like model tuning: mixed, conditional, skewed and rough."""
+    rng = np.random.default_rng(seed)
+    dim, levels = rng.integers(3, 9), rng.integers(2, 6, rng.integers(1, 4))
+    grids = rng.choice([0, 0, 0, 5, 12, 60], dim)
+    weights, skew = np.exp(1.2 * rng.standard_normal(dim)), np.exp(rng.standard_normal(dim))
+    optimum = rng.uniform(-0.05, 1.05, dim)
+    mixing = np.eye(dim) + 0.5 * rng.standard_normal((dim, dim)) * (rng.random((dim, dim)) < 0.2)
+    pulls = [0.12 * rng.standard_normal((count, dim)) for count in levels]
+    costs = [rng.permutation(count) * rng.choice([0.01, 0.04]) for count in levels]
+    ripples, roughness = 40 * rng.standard_normal((3, dim)), rng.choice([0.002, 0.01, 0.03])
+
+    def objective(trial):
+        picks = [trial.suggest_categorical(f"c{k}", range(n)) for k, n in enumerate(levels)]
+        x = np.array(
+            [
+                trial.suggest_int(f"x{k}", 0, int(grid)) / grid
+                if grid
+                else trial.suggest_float(f"x{k}", 0, 1)
+                for k, grid in enumerate(grids)
+            ]
+        )
+        aim = optimum + sum(pull[pick] for pull, pick in zip(pulls, picks, strict=True))
+        z = (x - aim.clip(0, 1)) @ mixing
+        loss = weights @ np.where(z > 0, z * skew, z / skew) ** 2
+        if picks[0] % 2:
+            loss += (trial.suggest_float("extra", 0, 1) - optimum[0].clip(0, 1)) ** 2
+        loss += sum(cost[pick] for cost, pick in zip(costs, picks, strict=True))
+        return np.tanh(loss) + roughness * (1 + np.sin(ripples @ x + picks[0]).mean())
+
+    return objective
+
+
+def selection_like(seed, count=30):
+    """Return an Optuna objective shaped like feature selection, with redundant features."""
+    rng = np.random.default_rng(seed)
+    signal = rng.exponential(size=(count, 6)) * (rng.random((count, 6)) < 0.15)
+    clash = 0.004 * rng.standard_normal((count, count))
+
+    def objective(trial):
+        used = np.array([trial.suggest_categorical(f"use{k}", [0, 1]) for k in range(count)])
+        return np.exp(-used @ signal).sum() + 0.02 * used.sum() + abs(used @ clash @ used)
+
+    return objective

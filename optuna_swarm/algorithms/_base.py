@@ -63,8 +63,10 @@ class Moves(NamedTuple):
 class Lesson(NamedTuple):
     """How a generation went."""
 
-    traits: Floats  # (successes, n_traits) of the moves that improved their individual
-    gains: Ints  # (successes,) by how many places in the ranking
+    traits: Floats  # (moves, n_traits)
+    gains: (
+        Ints  # (moves,) the places that each gained on its individual's best; negative if it lost
+    )
     stalled: int  # generations since the best point last improved
     size: int  # N
 

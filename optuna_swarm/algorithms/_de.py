@@ -2,8 +2,8 @@
 
 R. Storn and K. Price, "Differential Evolution: A Simple and Efficient Heuristic for Global
 Optimization over Continuous Spaces", Journal of Global Optimization 11, 1997. The adaptive variant
-follows R. Tanabe and A. Fukunaga, "Improving the Search Performance of SHADE Using Linear Population
-Size Reduction", CEC 2014.
+follows R. Tanabe and A. Fukunaga, "Improving the Search Performance of SHADE Using Linear
+Population Size Reduction", CEC 2014.
 """
 
 from dataclasses import dataclass, field
@@ -50,8 +50,8 @@ class DE(Algorithm):
 
     def learn(self, lesson: Lesson) -> None:
         """Remember the Lehmer means of the F and CR that succeeded, weighted by their gains."""
-        if self.adaptive and len(lesson.gains):
-            means = lesson.gains @ lesson.traits**2 / np.maximum(lesson.gains @ lesson.traits, 1e-9)
+        if self.adaptive and (gains := np.maximum(lesson.gains, 0)).any():
+            means = gains @ lesson.traits**2 / np.maximum(gains @ lesson.traits, 1e-9)
             self._memory = np.vstack([self._memory[1:], means])
 
     def _draw_traits(self, rows: int, rng: Generator) -> Floats:

@@ -5,103 +5,39 @@ import math
 import numpy as np
 
 from optuna_swarm.algorithms import Floats, Ints, Mask, Moves, Swarm
-from optuna_swarm.search._blas import one_blas_thread
+from optuna_swarm.search import _steering
 from optuna_swarm.search._choices import choose
-from optuna_swarm.search._population import Results
-from optuna_swarm.search._ranking import VALUE, order
-from optuna_swarm.search._screening import memory
-from optuna_swarm.search._search import Proposal, Search
-from optuna_swarm.search._steering import control_step, find_centre, learn_shape
+from optuna_swarm.search._ranking import VALUE
+from optuna_swarm.search._search import Search
+from optuna_swarm.search._sizing import Sizing
 
-N0, N1, NOFF, NMO = 3.0, 1.5, 1.5, 2.0
-START = 1.5
-S0 = 0.1
-TARGET = 0.55
-TMO = 0.45
-GM = 3
-KB = 4
-FS = 0.1
-SPARSE = 0.0
-REF = 0.5
-LENS = 0.6
-JIT = 0.5
-HORIZON = 10
-PATIENCE = 15
-GROW = 2.0
-TOL = 1e-6
-GAP = 30
-ALONE = 1.0
-BP = 4
-WIDE = 0.15
-SMO = 0.02
-MUSZ = 1.0
-LARGE = 18
-SMIN = 8
+_HORIZON = 10  # With no end in sight, the algorithms' schedules repeat this often.
+_LENGTH_SPREAD = 0.6  # of the logarithm of an individual's step length
+_JITTER = 0.7  # Fewer individuals than axes span only a slice of the space; this fills the rest.
+_UNTRIED_STEP = 0.15  # on axes that the best point lacks, as a share of the box
+_PATIENCE = 15  # generations without a new best, plus one for each axis
+_FIRST_TOLERANCE = 1e-6  # the step at which the first run ends; later runs go deeper
+_BEATEN = 30  # A run this many times further behind an earlier one than it has spread is given up.
 
 
 class AdaptiveSearch(Search):
-    """Sizes the swarm, steers its frame, and restarts a run that is spent."""
+    """The algorithm gives each candidate its direction; steering gives origin, length and shape."""
 
     _champion = (math.inf,) * (VALUE + 1)  # the best outcome of any run
-
-    def propose(self, key: int, running: Floats | None = None) -> Proposal:
-        with one_blas_thread():
-            return super().propose(key, running)
-
-    def observe(self, results: Results) -> None:
-        with one_blas_thread():
-            super().observe(results)
 
     def remember(self, points: Floats, outcomes: Floats) -> None:
         super().remember(points, outcomes)
         self._champion = min(self._champion, *map(tuple, outcomes[:, : VALUE + 1].tolist()))
 
-    # Sizing and restarts
-
-    def _base_size(self) -> int:
-        size = N0 + N1 * math.log(self.space.dim)
-        if not self.settings.screening:
-            size *= NOFF
-        if self._n_objectives > 1:
-            size *= NMO
-        return max(round(size), self.settings.algorithm.min_population + 1)
-
-    def _crowd_size(self) -> float:
-        """L-SHADE's first population, where the budget is long enough for it; else 0."""
-        budget, dim = self.settings.n_trials or 0, self.space.dim
-        fits = self.settings.algorithm.shrinks and budget >= 1000 * dim and self._n_objectives == 1
-        return min(LARGE * dim, budget / 500, 1000) if fits else 0
-
-    def _is_crowd(self) -> bool:
-        """Whether the population is large enough to carry its own scale and shape."""
-        return self._crowd_size() > 0 and self.size > 1.5 * self._base_size()
+    def _start_run(self) -> None:
+        self._sizing = Sizing(self.settings, self.space.dim, self._n_objectives)
+        super()._start_run()
 
     def _size(self, first: int, restarts: int) -> int:
-        if self.settings.population_size:
-            return self.settings.population_size
-        base, budget = self._base_size(), self.settings.n_trials or math.inf
-        if self._crowd_size() > 2 * base and first < budget and not restarts:
-            return round(base + (self._crowd_size() - base) * (1 - first / budget))
-        size = min(base * GROW ** min(restarts, 3), budget / 4)
-        return max(round(size), self.settings.algorithm.min_population)
+        return self._sizing.size(first, restarts)
 
     def _start_size(self) -> int:
-        wanted = min(START * self.space.dim, 60, (self.settings.n_trials or math.inf) / 4)
-        return max(round(wanted), self.size, SMIN)
-
-    def _is_spent(self) -> bool:
-        if self._starting or self._n_objectives > 1 or self._is_crowd():
-            return False
-        outcomes, step = self._history.outcomes, self._frame.step
-        stalled = self._stalled > PATIENCE + min(self.space.dim, 50)
-        converged = step < max(TOL * 0.01**self.restarts, 1e-14) and len(self.space.discrete) < self.space.dim
-        best, runner_up = outcomes[[0, min(2 * self.size, self._history.alive - 1)], VALUE].tolist()
-        beaten = step < 0.01 and 0 < GAP * (runner_up - best) < best - self._champion[VALUE]
-        return stalled or converged or beaten
-
-    def _start_run(self) -> None:
-        super()._start_run()
-        self._frame.step = S0
+        return max(self._sizing.start, self.size)
 
     def _start_points(self) -> tuple[Floats, Ints]:
         space, size = self.space, self.size
@@ -110,86 +46,94 @@ class AdaptiveSearch(Search):
         points = np.vstack([points, space.lower + space.upper - points[:opposites]])
         return points, np.arange(size - opposites, size)
 
-    def _memory(self) -> tuple[int, int]:
-        return (KB if self._n_objectives > 1 else 3) * self.size, memory(self.space.dim) if self.settings.screening else 2 * self.size
+    def _n_best(self) -> int:
+        return (3 if self._n_objectives == 1 else 4) * self.size
 
-    # Steering
+    def _is_spent(self) -> bool:
+        if self._starting or self._n_objectives > 1 or self._is_crowd():
+            return False
+        history, step, space = self._history, self._frame.step, self.space
+        if self._stalled > _PATIENCE + min(space.dim, 50):
+            return True
+        if step > 0.01 or space.count < math.inf:
+            return False
+        best = history.outcomes[0].tolist()
+        spread = float(history.outcomes[min(2 * self.size, history.alive - 1), VALUE]) - best[VALUE]
+        comparable = tuple(best[:VALUE]) == self._champion[:VALUE]
+        beaten = comparable and 0 < _BEATEN * spread < best[VALUE] - self._champion[VALUE]
+        return beaten or step < max(_FIRST_TOLERANCE * 0.01**self.restarts, 1e-12)
 
-    def _adapt(self, fresh: Mask | None) -> None:
+    def _is_crowd(self) -> bool:
+        return self._sizing.is_crowd(self.size, self.restarts)
+
+    def _adapt(self, fresh: Mask | None, newcomer: bool) -> None:
         history, frame, size = self._history, self._frame, self.size
-        best = self._fill(history.points[: min(round(MUSZ * size), history.alive)])
-        if self._is_crowd():
-            frame.step = float((best.std(axis=0) / self.space.width).mean()) + 1e-16
-            frame.place(best[0])
-            self._fit_model()
+        alive = self._fill(history.points[: history.alive])
+        best = alive[:size]
+        if fresh is None or self._is_crowd():
+            _steering.settle(frame, best, size)
+            self._prepare_screen()
             return
-        if fresh is None:
-            if frame.dim and len(best) >= size:  # A warm start goes on at the history's own scale.
-                spread = (best.std(axis=0) / self.space.width)[frame.axes].mean()
-                frame.step = min(frame.step, max(float(spread), 1e-4))
-            frame.place(find_centre(frame, best))
-            self._fit_model()
-            return
-        self._fit_model()
-        if self._n_objectives > 1:
-            control_step(frame, history, fresh, int(GM * size), TMO, size)
-            frame.step = max(frame.step, SMO)
-            if FS:
-                front = self._fill(history.points[: min(int(GM * size), history.alive)])
-                steps = _scaled(frame.measure(front - front.mean(axis=0)), 1)
-                change = frame.spread(steps, np.full(len(steps), FS / len(steps)))
-                frame.reshape(np.diag(np.diag(change)))
-            frame.place(best.mean(axis=0) if not self.space.categorical.size else find_centre(frame, best))
-            return
-        target = TARGET * min(1, self._base_size() / size) ** ALONE
-        control_step(frame, history, fresh, int(REF * size), target, size)
-        ranked = history.points[: history.alive][fresh[: history.alive]]
-        if frame.dim > 1 and len(ranked) > 1:
-            learn_shape(frame, self._fill(ranked), self._model)
-        frame.place(find_centre(frame, best))
-
-    # Moving
+        self._prepare_screen()
+        if self._n_objectives == 1:
+            _steering.follow_best(
+                frame, history, alive, fresh, size, self._sizing.base, self._screen
+            )
+            if newcomer:
+                _steering.jump(frame, best[0])
+        else:
+            _steering.follow_front(frame, history, alive, fresh, size)
 
     def _move(self, individuals: Ints) -> Moves:
         space, frame, rng, size = self.space, self._frame, self._rng, self.size
-        crowd = self._is_crowd()
+        crowd, copies = self._is_crowd(), len(individuals) // size
         swarm, known = self._view(individuals, crowd)
         with np.errstate(all="ignore"):
             moved, roles, traits = self._algorithm.move(swarm, rng)
         np.copyto(moved, 0, where=~(np.abs(moved) < 1e100))
 
-        copies = len(individuals) // size
-        origins = frame.origin[None]
-        if self._n_objectives > 1:  # Each individual searches round its own part of the front.
-            guides = rng.integers(min(int(GM * size), self._history.alive), size=size)
-            origins = np.tile(self._fill(self._history.points[guides]), (copies, 1))
-        points = np.empty((len(individuals), space.dim))
+        # From here on (copies, size, d). What is drawn per individual is the same for all its
+        # candidates: screening would otherwise always prefer the shortest, safest steps.
+        moved = moved.reshape(copies, size, -1)
+        lengths = np.exp(_LENGTH_SPREAD * rng.standard_normal((size, 1)))
+        origins = frame.origin
+        if self._n_objectives > 1:  # Each individual searches round a point of the front.
+            front = min(_steering.FRONT * size, self._history.alive)
+            origins = self._fill(self._history.points[rng.integers(front, size=size)])
+        points = np.empty((copies, size, space.dim))
         points[:] = origins
-        lengths = np.tile(np.exp(LENS * rng.standard_normal((size, 1))), (copies, 1))
         if frame.dim:
-            steps = moved[:, : frame.dim]
-            if not crowd:
-                steps = _scaled(steps, 1) + JIT * 3.464 * (rng.random(steps.shape) - 0.5)
-                if sparse := 1 if self._n_objectives > 1 else SPARSE:
-                    keys = rng.random(steps.shape)
-                    share = frame.dim ** (-sparse * rng.random((len(steps), 1)))
-                    steps *= keys <= np.maximum(share, keys.min(axis=1, keepdims=True))
-                steps = _scaled(steps, lengths)
-            points[:, frame.axes] += frame.realise(steps)
+            steps = moved[..., : frame.dim]
+            points[..., frame.axes] += frame.realise(steps if crowd else self._pace(steps, lengths))
         if (axes := space.categorical).size:
-            own, mate = known[individuals][:, axes], rng.choice(known[:, axes], len(points))
-            points[:, axes] = choose(moved[:, frame.dim :], points[:, axes], own, mate, space.levels[axes], size, rng)
+            pool = known[:, axes]
+            points[..., axes] = choose(
+                moved[..., frame.dim :], points[..., axes], pool, space.levels[axes], rng
+            )
         if space.conditional.size:
             axes = space.numeric[np.isnan(self._history.points[0, space.numeric])]
-            points[:, axes] += WIDE * space.width[axes] * lengths * rng.standard_normal((len(points), len(axes)))
+            noise = rng.standard_normal((copies, size, len(axes)))
+            points[..., axes] += _UNTRIED_STEP * space.width[axes] * lengths * noise
 
         inside = np.minimum(np.maximum(points, space.lower), space.upper)
-        outside = inside != points
-        if outside.any():
-            share = 0.5 if crowd else rng.random(points.shape) ** BP
-            anchors = known[individuals] if crowd else origins
-            points = np.where(outside, inside + share * (anchors - inside), points)
-        return Moves(points, roles, traits)
+        if (outside := inside != points).any():
+            # Back towards where the move began: often close to the bound, never on it.
+            share = 0.5 if crowd else np.square(np.square(rng.uniform(0.05, 1, points.shape)))
+            room = (known[:size] if crowd else origins) - inside
+            room += 0.01 * np.minimum(np.maximum(inside - points, -space.width), space.width)
+            inside += outside * share * room
+            np.minimum(np.maximum(inside, space.lower, out=inside), space.upper, out=inside)
+        return Moves(inside.reshape(-1, space.dim), roles, traits)
+
+    def _pace(self, steps: Floats, lengths: Floats) -> Floats:
+        """Keep the direction of each move, blur it a little, and give it its length."""
+        blur = _JITTER * math.sqrt(3)  # the half-width of a uniform draw with that deviation
+        steps = _steering.scaled(steps, 1.0) + self._rng.uniform(-blur, blur, steps.shape)
+        if self._n_objectives > 1:  # Moving along few axes keeps what a point of the front has won.
+            keys = self._rng.random(steps.shape)
+            shares = float(steps.shape[-1]) ** -self._rng.random((*steps.shape[:-1], 1))
+            steps *= keys <= np.maximum(shares, keys.min(axis=-1, keepdims=True))
+        return _steering.scaled(steps, lengths)
 
     def _view(self, individuals: Ints, crowd: bool) -> tuple[Swarm, Floats]:
         """The swarm in the frame, and the points behind it, the individuals' bests first."""
@@ -197,12 +141,12 @@ class AdaptiveSearch(Search):
         size, inertial, choices = self.size, self._algorithm.inertial, self.space.categorical
         movers = individuals[:size]
         retired = history.points[size : min(3 * size, history.alive)]
-        parts = [population.bests[movers], history.points[self._leader_rows()], retired]
+        parts = [population.bests[movers], self._leaders(), retired]
         if inertial:
             parts += [population.positions[movers], population.previous[movers]]
         known = self._fill(np.concatenate(parts))
         z = frame.measure(known - frame.origin)
-        if frame.dim and not crowd:
+        if frame.dim and not crowd:  # The published unit steps become the swarm's own spread.
             squares = np.einsum("ij,ij->i", z[:size], z[:size])
             z /= math.sqrt(np.sort(squares)[size // 2] / frame.dim) or 1.0
         if choices.size:
@@ -221,14 +165,8 @@ class AdaptiveSearch(Search):
             order=population.order,
             retired=z[size + 3 : size + 3 + len(retired)],
             iteration=self._iteration,
-            horizon=HORIZON,
+            horizon=_HORIZON,
         )
         if self._n_objectives > 1:
-            swarm.leaders[0] = 0
+            swarm.leaders[0] = 0  # The leader is the point of the front that the move is added to.
         return swarm, known
-
-
-def _scaled(steps: Floats, lengths: Floats | float) -> Floats:
-    """Give each row a root mean square of ``lengths``."""
-    squares = np.einsum("ij,ij->i", steps, steps)[:, None] + 1e-300
-    return np.asarray(steps * (lengths * math.sqrt(steps.shape[1]) / np.sqrt(squares)))

@@ -5,28 +5,32 @@ from numpy.random import Generator
 
 from optuna_swarm.algorithms import Floats
 
-_MUTATIONS = 1.0  # per candidate, for screening to choose among
 _FORCED_SHARE = 0.2
 
 
-def choose(
-    moved: Floats, leader: Floats, own: Floats, mate: Floats, levels: Floats, size: int, rng: Generator
-) -> Floats:
-    """Turn an algorithm's moves into choices. All arrays but ``levels`` are (candidates, axes).
+def choose(moved: Floats, leader: Floats, pool: Floats, levels: Floats, rng: Generator) -> Floats:
+    """Turn an algorithm's moves into choices.
 
     The algorithm moves on a line where the leader's choice is 0 and every other is 1. A move that
     ends near 0 copies the leader. Any other keeps the individual's own choice, or takes a mate's if
-    that is the leader's too.
+    that is the leader's too. About one choice in each candidate then mutates.
+
+    Args:
+        moved: (copies, size, axes) where the moves ended on that line.
+        leader: The leader's choices, in the same shape.
+        pool: (any, axes) the choices of good points, the individuals' own first.
+        levels: How many choices each axis has.
+        rng: The generation's random stream.
     """
+    copies, size, count = moved.shape
+    own, mate = pool[:size], pool[rng.integers(len(pool), size=(copies, size))]
     choices = np.where(np.abs(moved) < 0.5, leader, np.where(own == leader, mate, own))
-    shift = 1 + np.floor(rng.random(choices.shape) * (levels - 1))
-    mutated = rng.random(choices.shape) < min(_MUTATIONS / len(levels), 0.5)
-    choices = np.where(mutated, (choices + shift) % levels, choices)
+    shift = 1 + np.floor(rng.random(moved.shape) * (levels - 1))
+    choices += shift * (rng.random(moved.shape) < min(1 / count, 0.5))
 
     # Screening would never try again a choice that once did badly. So a few individuals give all
     # their candidates the same mutation.
-    slots = np.arange(len(choices)) % size
-    rows = np.flatnonzero((rng.random(size) < _FORCED_SHARE)[slots])
-    axes = rng.integers(len(levels), size=size)[slots[rows]]
-    choices[rows, axes] = (leader[rows, axes] + shift[slots[rows], axes]) % levels[axes]
-    return choices
+    (forced,) = (rng.random(size) < _FORCED_SHARE).nonzero()
+    axes = rng.integers(count, size=len(forced))
+    choices[:, forced, axes] = leader[0, forced, axes] + shift[0, forced, axes]
+    return np.asarray(choices % levels)

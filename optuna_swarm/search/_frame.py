@@ -7,18 +7,18 @@ from optuna_swarm.search._space import Space
 
 MAX_TURNING_DIM = 64  # Above this a shape only stretches the axes, so that its cost stays linear.
 _MAX_CONDITION = 1e12
-GRID = 0.5
+_FIRST_STEP = 0.18
 
 
 class Frame:
     """Coordinates for the numeric axes, in which the swarm's surroundings look round."""
 
-    def __init__(self, space: Space, step: float) -> None:
+    def __init__(self, space: Space) -> None:
         self._space = space
         self.axes = space.numeric if space.categorical.size else slice(None)
         self.dim = len(space.numeric)
         self.turns = self.dim <= MAX_TURNING_DIM
-        self.step = step  # the unit, as a share of the box
+        self.step = _FIRST_STEP  # the unit, as a share of the box
         # The square root of a covariance whose determinant is 1, or its diagonal; and the inverse.
         self._shape = self._inverse = np.eye(self.dim) if self.turns else np.ones(self.dim)
         self.place(space.lower + space.width / 2)
@@ -29,13 +29,17 @@ class Frame:
         unit = self.step * self._space.width
         if self._space.discrete.size:
             # On a grid the unit never gets so small that no move can reach the next cell.
-            reach = GRID / np.sqrt(2 * np.log(2 + self.dim))
-            floor = (reach * self._space.cell(origin))[self.axes] / self.lengths()
+            reach = 0.5 / np.sqrt(2 * np.log(2 + self.dim))
+            floor = (reach * self._space.cell(origin))[self.axes] / self._lengths()
             self._unit = np.maximum(unit[self.axes], floor)
         else:
             self._unit = unit
 
-    def lengths(self) -> Floats:
+    def share_of_box(self, spreads: Floats) -> float:
+        """The mean over the numeric axes of a spread, as a share of the box."""
+        return float((spreads / self._space.width)[self.axes].mean())
+
+    def _lengths(self) -> Floats:
         """How far the shape reaches along each axis."""
         return np.sqrt((self._shape**2).sum(axis=0)) if self.turns else self._shape
 
@@ -49,7 +53,7 @@ class Frame:
         return (steps @ self._shape if self.turns else steps * self._shape) * self._unit
 
     def spread(self, steps: Floats, weights: Floats) -> Floats:
-        """The weighted second moments of steps: a matrix, or its diagonal if the frame cannot turn."""
+        """The weighted second moments of steps, or their diagonal if the frame cannot turn."""
         return (steps.T * weights) @ steps if self.turns else weights @ steps**2
 
     def reshape(self, change: Floats) -> None:

@@ -29,17 +29,16 @@ class PaperSearch(Search):
         points[rows] = np.where(np.isnan(opposites), points[rows], opposites)
         return points, rows
 
-    def _adapt(self, fresh: Mask | None) -> None:
-        if self.settings.screening:
-            self._frame.place(self._fill(self._history.points[:1])[0])
-            self._fit_model()
+    def _adapt(self, fresh: Mask | None, newcomer: bool) -> None:
+        self._frame.place(self._fill(self._history.points[:1])[0])
+        self._prepare_screen()
 
     def _move(self, individuals: Ints) -> Moves:
         algorithm, population, space = self._algorithm, self._population, self.space
         bests = self._fill(population.bests)
         members = bests if algorithm.greedy else self._fill(population.positions)
         position = members[individuals]
-        leaders = self._fill(self._history.points[self._leader_rows()])
+        leaders = self._fill(self._leaders())
         ranks = population.order.argsort() + 1
         swarm = Swarm(
             individual=individuals,

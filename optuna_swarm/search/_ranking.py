@@ -1,7 +1,7 @@
 """The one ranking that serves every algorithm.
 
 An outcome is a row: the violation of the constraints, the shortfall of a pruned trial, the
-objectives (minimised), then each constraint. A failed trial's violation is infinite.
+objectives (minimised), then each constraint. A failed trial's row is all infinite.
 """
 
 import numpy as np
@@ -30,9 +30,9 @@ def make_outcomes(
     return outcomes
 
 
-def succeeded(outcomes: Floats) -> Mask:
-    """Which rows have a value."""
-    return outcomes[:, VIOLATION] < np.inf
+def complete(outcomes: Floats) -> Mask:
+    """Which rows neither failed nor were pruned."""
+    return np.asarray(outcomes[:, SHORTFALL] == 0)
 
 
 def sound(outcomes: Floats) -> Mask:

@@ -1,108 +1,113 @@
-"""Screening: a cheap local model rates candidates, so that only the best of each is evaluated."""
+"""Screening: a local model rates each individual's candidates, and only the best is evaluated."""
+
+import copy
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from optuna_swarm.algorithms import Floats
-from optuna_swarm.search._ranking import SHORTFALL, VALUE, sound, succeeded
+from optuna_swarm.search._frame import Frame
+from optuna_swarm.search._history import History
+from optuna_swarm.search._model import Model
+from optuna_swarm.search._ranking import VALUE, complete, sound
+from optuna_swarm.search._space import Space
 
-RIDGE = 0.15
-TREND = 1e3
-QUADRATIC = 1.0
-COMPRESSION = 3.0
-CRIDGE = 1e-3
-MARGIN = 0.0
-MEMORY, MD = 90, 0
-
-
-def memory(dim: int) -> int:
-    """How many of the latest results the model is fitted to."""
-    return int(MEMORY + MD * (min(dim, 40) - 10))
+N_LATEST = 90  # The model is fitted to this many of the latest results,
+_N_BEST = 60  # and to at most this many of the best.
+_CHOICE_DISTANCE = 2.0  # How many steps away another choice counts as.
+_FARTHEST = 1e6  # In typical distances; it keeps fourth powers finite.
+_SMOOTHING = 0.15
+_KNEE = 3.0
 
 
-class _Fit:
-    """Smoothing cubic radial basis functions on a quadratic trend, for several targets at once."""
-
-    def __init__(self, z: Floats, targets: Floats, ridge: float) -> None:
-        self.z = z
-        self.norms = np.einsum("ij,ij->i", z, z)
-        gram = z @ z.T
-        system = self._cubed(gram, self.norms)
-        # The trend's constant, slope and round bowl are nearly free; the rest of it is held back.
-        system += gram * (QUADRATIC * gram + TREND)
-        system += TREND * (1 + np.outer(self.norms, self.norms))
-        system.flat[:: len(z) + 1] += ridge + 1e-12 * system.diagonal()
-        self.weights = np.linalg.solve(system, targets)
-        self.level = TREND * self.weights.sum(axis=0)
-        self.slope = TREND * z.T @ self.weights
-        self.bowl = TREND * self.norms @ self.weights
-
-    def __call__(self, z: Floats) -> Floats:
-        norms = np.einsum("ij,ij->i", z, z)
-        gram = z @ self.z.T
-        kernel = self._cubed(gram, norms)
-        gram *= gram
-        trend = self.level + z @ self.slope + norms[:, None] * self.bowl
-        return np.asarray(kernel @ self.weights + gram @ (QUADRATIC * self.weights) + trend)
-
-    def _cubed(self, gram: Floats, norms: Floats) -> Floats:
-        squares = gram * -2
-        squares += self.norms
-        squares += norms[:, None]
-        np.abs(squares, out=squares)
-        squares *= np.sqrt(squares)
-        return squares
+class _Models(NamedTuple):
+    radius: float
+    values: Model
+    attained: Floats  # the sound results' values, as the model sees them
+    limits: list[Model]  # whatever must not be positive: constraints, and the risk of failing
 
 
-class Model:
+class Screen:
     """Predicts each objective, each constraint, and whether a trial will complete.
 
-    Args:
-        z: (n, features) evaluated points, best first, measured from the swarm's origin.
-        outcomes: Their outcomes, of which the first must be complete.
-        n_objectives: How many objectives the outcomes hold.
+    The models are fitted when they are first asked, which replaying a study may never do.
     """
 
-    def __init__(self, z: Floats, outcomes: Floats, n_objectives: int) -> None:
-        self._radius = np.sqrt(_middle(np.einsum("ij,ij->i", z, z))) or 1.0
-        z = z / self._radius
-        complete = succeeded(outcomes) & (outcomes[:, SHORTFALL] == 0)
-        self._risk = None
-        if not complete.all():
-            self._risk = _Fit(z, np.where(complete, -1.0, 1.0)[:, None], RIDGE)
-            z, outcomes = z[complete], outcomes[complete]
-        values = outcomes[:, VALUE : VALUE + n_objectives]
-        values = _compress(values - values.min(axis=0), COMPRESSION if n_objectives == 1 else 30)
-        self._values = _Fit(z, values, RIDGE if n_objectives == 1 else 0.02)
-        self._attained = values[sound(outcomes)] if n_objectives > 1 else None
-        constraints = np.nan_to_num(outcomes[:, VALUE + n_objectives :])
-        self._constraints = _Fit(z, _compress(constraints, COMPRESSION), CRIDGE) if constraints.size else None
+    def __init__(self, space: Space, frame: Frame, history: History) -> None:
+        self._space, self._frame = space, copy.copy(frame)
+        self._points, self._outcomes = history.points, history.outcomes
+        self._n_objectives = history.n_objectives
+        if len(history.points) > N_LATEST + _N_BEST:
+            rows = history.serials >= history.count - N_LATEST
+            rows[:_N_BEST] = True
+            self._points, self._outcomes = self._points[rows], self._outcomes[rows]
+        self._complete = complete(self._outcomes)
 
-    def rate(self, z: Floats) -> Floats:
+    @property
+    def ready(self) -> bool:
+        """Whether there is enough to learn from."""
+        return bool(np.count_nonzero(self._complete) >= 3)
+
+    def rate(self, points: Floats) -> Floats:
         """Give each candidate a number, the lower the better, in the spirit of the ranking."""
-        z = z / self._radius
-        values = self._values(z)
+        radius, model, attained, limits = self._models
+        z = self._features(points) / radius
+        values = model(z)
         rating = values[:, 0]
-        if self._attained is not None and len(self._attained):
+        if self._n_objectives > 1 and len(attained):
             # The maximin fitness (Balling 2003): how far behind the front, or ahead of it.
-            behind = values[:, :1] - self._attained[:, 0]
-            for k in range(1, values.shape[1]):
-                np.minimum(behind, values[:, k, None] - self._attained[:, k], out=behind)
+            behind = values[:, :1] - attained[:, 0]
+            for k in range(1, self._n_objectives):
+                np.minimum(behind, values[:, k, None] - attained[:, k], out=behind)
             rating = behind.max(axis=1)
-        for fit in (self._constraints, self._risk):
-            if fit is not None:
-                excess = np.maximum(fit(z) + MARGIN, 0).sum(axis=1)
-                rating = np.where(excess > 0, rating.max() + excess, rating)
+        for limit in limits:
+            excess = np.maximum(limit(z), 0).sum(axis=1)
+            rating = np.where(excess > 0, rating.max() + excess, rating)
         return rating
 
-    def curvature(self, dim: int, full: bool) -> Floats:
-        """The first objective's Hessian at the origin, up to a factor, in the first features."""
-        fit = self._values
-        z, weights, radii = fit.z[:, :dim], fit.weights[:, 0], np.sqrt(fit.norms) + 1e-9
-        along = weights * (2 * QUADRATIC + 3 / radii)
-        round_part = 2 * fit.bowl[0] + 3 * weights @ radii
-        if full:
-            return np.asarray((z.T * along) @ z + round_part * np.eye(dim))
-        return np.asarray(along @ z**2 + round_part)
+    def curvature(self) -> Floats:
+        """The objective's Hessian in the frame, up to a factor, or its diagonal."""
+        return self._models.values.curvature(self._frame.dim, self._frame.turns)
+
+    @cached_property
+    def _models(self) -> _Models:
+        z, outcomes, count = self._features(self._points), self._outcomes, self._n_objectives
+        radius = float(np.sqrt(_middle(np.einsum("ij,ij->i", z, z)))) or 1.0
+        z = np.minimum(np.maximum(z / radius, -_FARTHEST), _FARTHEST)
+        limits = []
+        if not self._complete.all():
+            limits.append(Model(z, np.where(self._complete, -1.0, 1.0)[:, None], _SMOOTHING))
+            z, outcomes = z[self._complete], outcomes[self._complete]
+        if outcomes.shape[1] > VALUE + count:
+            constraints = np.nan_to_num(outcomes[:, VALUE + count :])
+            limits.insert(0, Model(z, _compress(constraints, _KNEE), 1e-3))
+        values = outcomes[:, VALUE : VALUE + count]
+        # A front is compared along its whole length, so its values are left nearly as they are.
+        knee, smoothing = (_KNEE, _SMOOTHING) if count == 1 else (30, 0.02)
+        values = _compress(values - values.min(axis=0), knee)
+        attained = values if count == 1 else values[sound(outcomes)]
+        return _Models(radius, Model(z, values, smoothing), attained, limits)
+
+    @cached_property
+    def _tried_choices(self) -> tuple[Floats, Floats]:
+        """Each (axis, offset) of a choice that was tried, other than the origin's."""
+        axes = self._space.categorical
+        offsets = self._points[:, axes] - self._frame.origin[axes]
+        rows, columns = np.nonzero(np.abs(offsets) > 0)
+        pairs = np.unique(axes[columns] + 1j * offsets[rows, columns])
+        return pairs.real, pairs.imag
+
+    def _features(self, points: Floats) -> Floats:
+        """Steps from the origin, then a feature for each choice, since choices have no order."""
+        offsets = points - self._frame.origin
+        if self._space.conditional.size:
+            offsets[np.isnan(offsets)] = 0
+        steps = self._frame.measure(offsets)
+        if not self._space.categorical.size:
+            return steps
+        axes, choices = self._tried_choices
+        return np.hstack([steps, _CHOICE_DISTANCE * (offsets[:, axes.astype(np.intp)] == choices)])
 
 
 def _middle(values: Floats) -> Floats:
@@ -111,9 +116,8 @@ def _middle(values: Floats) -> Floats:
 
 
 def _compress(values: Floats, knee: float) -> Floats:
-    """Scale each column to its typical size and take the logarithm of what is far beyond it."""
-    sizes = np.abs(values)
-    typical = np.maximum(_middle(sizes), sizes.max(axis=0) * 1e-200)
-    if not typical.all() or (typical < sizes.max(axis=0) * 1e-199).any():
-        typical = np.where(_middle(sizes) > 0, typical, np.maximum(sizes.max(axis=0), 1e-300))
-    return np.copysign(np.log1p(sizes / typical / knee), values)
+    """Scale each column to its typical size, and take the logarithm from ``knee`` times that on."""
+    sizes = np.sort(np.abs(values), axis=0)
+    middle, largest = sizes[len(sizes) // 2], sizes[-1] + 1e-300
+    typical = np.where(middle > largest * 1e-200, middle, largest)
+    return np.copysign(np.log1p(np.abs(values) / typical / knee), values)

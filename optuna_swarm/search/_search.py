@@ -1,29 +1,29 @@
 """Ask and tell over arrays: what the paper variants and the adaptive ones have in common."""
 
 import copy
-import math
 import warnings
 from abc import ABC, abstractmethod
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import PCG64DXSM, Generator
 
 from optuna_swarm.algorithms import Floats, Ints, Lesson, Mask, Moves
+from optuna_swarm.search._blas import one_blas_thread
 from optuna_swarm.search._conditions import Conditions
 from optuna_swarm.search._frame import Frame
 from optuna_swarm.search._history import History
+from optuna_swarm.search._novelty import Novelty
 from optuna_swarm.search._population import NOBODY, Population, Results
-from optuna_swarm.search._ranking import SHORTFALL, VALUE, VIOLATION, succeeded
-from optuna_swarm.search._screening import Model, memory
+from optuna_swarm.search._ranking import VALUE, complete
+from optuna_swarm.search._screening import N_LATEST, Screen
 from optuna_swarm.search._settings import Settings
 from optuna_swarm.search._space import Space
-from optuna_swarm.search._visited import Visited
 
-CANDIDATES = 16
-FLIP = 2.0
+_CANDIDATES = 16
+_MAX_CANDIDATE_CELLS = 2_000_000  # A huge population in many dimensions gets fewer candidates.
 _JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835  # NumPy's own distance between independent streams.
-_NOVELTY_ROUNDS = 12
 
 
 class Plan(NamedTuple):
@@ -61,7 +61,9 @@ class Search(ABC):
         self._rng = Generator(PCG64DXSM(seed))
         self._stream = self._rng.bit_generator.state
         self._conditions = Conditions(space)
-        self._visited = Visited(space.dim)
+        self._novelty = Novelty(space, self._conditions)
+        self._framed = settings.algorithm.adaptive or settings.screening
+        self._blas = one_blas_thread if self._framed else nullcontext
         self._start_run()
 
     @property
@@ -100,38 +102,43 @@ class Search(ABC):
         bits = self._rng.bit_generator
         bits.state = self._stream
         bits.advance(key * _JUMP % 2**128)  # type: ignore[attr-defined]
-        proposal = self._propose_start() if self._starting else self._propose_moves()
+        with self._blas():
+            proposal = self._propose_start() if self._starting else self._propose_moves()
         if self.space.discrete.size:
-            return proposal._replace(points=self._make_novel(proposal.points, running))
+            return proposal._replace(
+                points=self._novelty.refresh(proposal.points, running, self._rng)
+            )
         return proposal
 
     def observe(self, results: Results) -> None:
         """Learn from results of this run, on time or late, and from points found elsewhere."""
-        self.remember(results.points, results.outcomes)
         points, outcomes, individuals, traits = results
-        population, history = self._population, self._history
+        population, history, size = self._population, self._history, self.size
+        self.remember(points, outcomes)
         before = history.count
-        history.add(points, outcomes, *self._memory())
-        improved = history.serials[: self._front_size()].max() >= before
-        self._stalled = 0 if improved else self._stalled + 1
+        history.add(points, outcomes, self._n_best(), max(N_LATEST, size) * self._framed)
+        leading = history.serials[: 1 if self._n_objectives == 1 else size].tolist()
+        self._stalled = 0 if max(leading) >= before else self._stalled + 1
 
-        moved = (individuals != NOBODY) & (individuals < self.size)
-        if not moved.all():
+        owners = individuals.tolist()
+        newcomer = leading[0] >= before and owners[leading[0] - before] == NOBODY
+        if min(owners) == NOBODY or max(owners) >= size:
+            moved = (individuals != NOBODY) & (individuals < size)
             population.admit(points[~moved], outcomes[~moved])
             points, outcomes, individuals, traits = (part[moved] for part in results)
         if len(points):
             gains = population.advance(individuals, points, outcomes)
-            won = gains > 0
-            self._algorithm.learn(Lesson(traits[won], gains[won], self._stalled, self.size))
-        if history.alive:
-            self._adapt(history.serials >= before if len(points) else None)
+            self._algorithm.learn(Lesson(traits, gains, self._stalled, size))
+        if history.alive and self._framed:
+            with self._blas():
+                self._adapt(history.serials >= before if len(points) else None, newcomer)
 
     def remember(self, points: Floats, outcomes: Floats) -> None:
         """Keep what outlasts a restart. Results of earlier runs need only this."""
         if self.space.discrete.size:
-            self._visited.add(self._visited.keys(self.space.decode(points)))
+            self._novelty.add(points)
         if self.space.conditional.size:
-            self._conditions.learn(points[succeeded(outcomes) & (outcomes[:, SHORTFALL] == 0)])
+            self._conditions.learn(points[complete(outcomes)])
 
     @abstractmethod
     def _size(self, first: int, restarts: int) -> int:
@@ -150,8 +157,11 @@ class Search(ABC):
         """One candidate, inside the box, for each entry of ``individuals``."""
 
     @abstractmethod
-    def _adapt(self, fresh: Mask | None) -> None:
-        """Fold in a batch, whose rows in the history are ``fresh`` if anyone moved in it."""
+    def _adapt(self, fresh: Mask | None, newcomer: bool) -> None:
+        """Fold in a batch, whose rows in the history are ``fresh`` if anyone moved in it.
+
+        ``newcomer`` says that a point which no move led to has taken the lead.
+        """
 
     def _is_spent(self) -> bool:
         return False
@@ -161,23 +171,22 @@ class Search(ABC):
         self._algorithm = copy.deepcopy(self.settings.algorithm)
         self._population = Population(self._size(0, self.restarts), *shape)
         self._history = History(*shape)
-        self._frame = Frame(self.space, 0.25)
-        self._model: Model | None = None
+        self._frame = Frame(self.space)
+        self._screen: Screen | None = None
         self._asked = self._stalled = 0
         self._iteration = -1
         self._starting = True
 
-    def _memory(self) -> tuple[int, int]:
-        """How many of the best, and of the latest, results the history keeps."""
-        return 3, memory(self.space.dim) if self.settings.screening else 0
+    def _n_best(self) -> int:
+        """How many of the best results the history keeps."""
+        return 3
 
-    def _front_size(self) -> int:
-        return 1 if self._n_objectives == 1 else self.size
-
-    def _leader_rows(self) -> list[int]:
-        """The history's rows of the best three points; the last stands in for any that lack."""
-        last = self._history.alive - 1
-        return [0, min(1, last), min(2, last)]
+    def _leaders(self) -> Floats:
+        """The best three points; the last stands in for any that lack."""
+        history = self._history
+        if history.alive >= 3:
+            return history.points[:3]
+        return history.points[[0, min(1, history.alive - 1), history.alive - 1]]
 
     def _propose_start(self) -> Proposal:
         points, opposites = self._start_points()
@@ -194,11 +203,12 @@ class Search(ABC):
             movers = individuals.copy()
             lost = population.order[population.alive :]
             movers[lost] = np.resize(population.order[: population.alive], len(lost))
-        if self._model is None:
+        if self._screen is None:
             points, roles, traits = self._move(movers)
         else:
-            points, roles, traits = self._move(np.tile(movers, CANDIDATES))
-            picks = self._rate(self._model, points).reshape(-1, size).argmin(axis=0)
+            copies = min(_CANDIDATES, 2 + _MAX_CANDIDATE_CELLS // (size * self.space.dim))
+            points, roles, traits = self._move(np.tile(movers, copies))
+            picks = self._rate(self._screen, points).reshape(-1, size).argmin(axis=0)
             rows = picks * size + individuals
             points, roles, traits = (
                 points[rows],
@@ -210,38 +220,16 @@ class Search(ABC):
         names = self._algorithm.roles
         return Proposal(points, [names[role] for role in roles.tolist()], individuals, traits)
 
-    def _rate(self, model: Model, points: Floats) -> Floats:
+    def _rate(self, screen: Screen, points: Floats) -> Floats:
         if not self.space.discrete.size:
-            return model.rate(self._features(points))
+            return screen.rate(points)
         points = self._conditions.blank(self.space.snap(points))
-        rating = model.rate(self._features(points))
-        rating[self._visited.holds(self._visited.keys(self.space.decode(points)))] = np.inf
-        return rating
+        return np.where(self._novelty.knows(points), np.inf, screen.rate(points))
 
-    def _fit_model(self) -> None:
-        history = self._history
-        complete = (history.outcomes[:, VIOLATION] < np.inf) & (history.outcomes[:, SHORTFALL] == 0)
-        self._model, self._model_frame = None, copy.copy(self._frame)
-        if self.settings.screening and np.count_nonzero(complete) >= 3:
-            self._model = Model(
-                self._features(history.points), history.outcomes, self._n_objectives
-            )
-
-    def _features(self, points: Floats) -> Floats:
-        """Describe points to the model: their steps from the origin, then their choices."""
-        space, frame = self.space, self._model_frame
-        offsets = points - frame.origin
-        if space.conditional.size:
-            offsets[np.isnan(offsets)] = 0
-        steps = frame.measure(offsets)
-        if not space.categorical.size:
-            return steps
-        # A feature for each choice that was tried, bar the origin's: choices have no order.
-        tried = self._history.points[:, space.categorical] - frame.origin[space.categorical]
-        rows, axes = np.nonzero(np.abs(tried) > 0)
-        pairs = np.unique(axes + 1j * tried[rows, axes])
-        taken = offsets[:, space.categorical[pairs.real.astype(np.intp)]] == pairs.imag
-        return np.hstack([steps, FLIP * taken])
+    def _prepare_screen(self) -> None:
+        if self.settings.screening:
+            screen = Screen(self.space, self._frame, self._history)
+            self._screen = screen if screen.ready else None
 
     def _fill(self, points: Floats) -> Floats:
         """Give missing coordinates the value that the best point with that axis has."""
@@ -250,33 +238,3 @@ class Search(ABC):
         known = np.vstack([self._history.points, self.space.snap(self._frame.origin[None])])
         donors = known[np.isnan(known).argmin(axis=0), np.arange(self.space.dim)]
         return np.where(np.isnan(points), donors, points)
-
-    def _make_novel(self, points: Floats, running: Floats | None) -> Floats:
-        """Redraw ever more axes of the points that are known, until they are new or hope is gone."""
-        space, visited, rng = self.space, self._visited, self._rng
-        points = space.snap(points)
-        taken = set() if running is None else set(visited.keys(space.decode(running)).tolist())
-        waiting = np.arange(len(points))
-        tries = points[:, None]
-        for attempt in range(_NOVELTY_ROUNDS):
-            keys = visited.keys(space.decode(self._conditions.blank(tries.reshape(-1, space.dim))))
-            known = visited.holds(keys).reshape(len(waiting), -1)
-            unsolved = []
-            for row, options, keys_, known_ in zip(
-                waiting, tries, keys.reshape(known.shape).tolist(), known.tolist(), strict=True
-            ):
-                for option, key, is_known in zip(options, keys_, known_, strict=True):
-                    if not is_known and key not in taken:
-                        points[row] = option
-                        taken.add(key)
-                        break
-                else:
-                    unsolved.append(row)
-            if not unsolved or len(visited) >= space.count:
-                break
-            waiting = np.array(unsolved)
-            shape = len(waiting), 16, space.dim
-            redrawn = rng.random(shape) < math.pow(2, attempt) / (2 * space.dim)
-            fresh = space.snap(space.uniform(shape[0] * shape[1], rng)).reshape(shape)
-            tries = np.where(redrawn, fresh, points[waiting, None])
-        return points

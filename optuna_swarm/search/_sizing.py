@@ -1,0 +1,43 @@
+"""How large the adaptive swarm is."""
+
+import math
+
+from optuna_swarm.search._settings import Settings
+
+_GROWTH = 2.0  # per restart
+_MAX_GROWTHS = 3
+_BASE, _PER_LOG = 3.0, 1.5
+_UNSCREENED = 2.0
+_CROWD_PER_AXIS = 18  # L-SHADE's first population
+
+
+class Sizing:
+    """A few individuals learn fastest; each restart doubles them, to see wider structure.
+
+    An algorithm that ``shrinks`` starts instead as a crowd when the budget is known and long. A
+    crowd carries its own scale and shape, so it is not steered until it has dwindled.
+    """
+
+    def __init__(self, settings: Settings, dim: int, n_objectives: int) -> None:
+        self._fixed, self._budget = settings.population_size, settings.n_trials or math.inf
+        self._fewest = settings.algorithm.min_population
+        base = _BASE + _PER_LOG * math.log(dim)
+        base *= (1 if settings.screening else _UNSCREENED) * min(n_objectives, 2)
+        self.base = max(round(base), self._fewest + 1)
+        self.start = round(min(max(1.5 * dim, 8), 60, self._budget / 4))  # points before any move
+        crowd = min(_CROWD_PER_AXIS * dim, self._budget / 500, 1000)
+        long = 2000 * dim <= self._budget < math.inf and crowd > 2 * self.base
+        self._crowd = crowd if settings.algorithm.shrinks and long and n_objectives == 1 else 0
+
+    def size(self, first: int, restarts: int) -> int:
+        """The population size at evaluation ``first``."""
+        if self._fixed:
+            return self._fixed
+        if self._crowd and first < self._budget and not restarts:
+            return round(self._fewest + (self._crowd - self._fewest) * (1 - first / self._budget))
+        size = min(self.base * _GROWTH ** min(restarts, _MAX_GROWTHS), self._budget / 4)
+        return max(round(size), self._fewest)
+
+    def is_crowd(self, size: int, restarts: int) -> bool:
+        """Whether a population of this size moves without steering."""
+        return self._crowd > 0 and not restarts and size > self.base
