@@ -66,23 +66,22 @@ class AdaptiveSearch(Search):
     def _is_crowd(self) -> bool:
         return self._sizing.is_crowd(self.size, self.restarts)
 
-    def _adapt(self, fresh: Mask | None, newcomer: bool) -> None:
+    def _adapt(self, fresh: Mask | None) -> None:
         history, frame, size = self._history, self._frame, self.size
         alive = self._fill(history.points[: history.alive])
-        best = alive[:size]
-        if fresh is None or self._is_crowd():
-            _steering.settle(frame, best, size)
-            self._prepare_screen()
-            return
+        unsteered = fresh is None or self._is_crowd()
+        if unsteered:
+            _steering.settle(frame, alive[:size], size)
         self._prepare_screen()
-        if self._n_objectives == 1:
-            _steering.follow_best(
-                frame, history, alive, fresh, size, self._sizing.base, self._screen
-            )
-            if newcomer:
-                _steering.jump(frame, best[0])
-        else:
-            _steering.follow_front(frame, history, alive, fresh, size)
+        if self._n_objectives > 1:
+            if fresh is not None:
+                _steering.follow_front(frame, history, alive, fresh, size)
+            return
+        if fresh is not None and not unsteered:
+            base = self._sizing.base
+            _steering.follow_best(frame, history, alive, fresh, size, base, self._screen)
+        if self._newcomer_leads:
+            _steering.jump(frame, alive[0])
 
     def _move(self, individuals: Ints) -> Moves:
         space, frame, rng, size = self.space, self._frame, self._rng, self.size

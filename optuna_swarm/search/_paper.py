@@ -29,7 +29,7 @@ class PaperSearch(Search):
         points[rows] = np.where(np.isnan(opposites), points[rows], opposites)
         return points, rows
 
-    def _adapt(self, fresh: Mask | None, newcomer: bool) -> None:
+    def _adapt(self, fresh: Mask | None) -> None:
         self._frame.place(self._fill(self._history.points[:1])[0])
         self._prepare_screen()
 

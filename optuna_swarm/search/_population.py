@@ -7,7 +7,8 @@ import numpy as np
 from optuna_swarm.algorithms import Floats, Ints
 from optuna_swarm.search._ranking import VIOLATION, order
 
-NOBODY = -1
+NOBODY = -1  # The result was found elsewhere: enqueued, added, or by another sampler.
+STARTER = -2  # It is one of the points from which the first population is picked.
 
 
 class Results(NamedTuple):
@@ -15,7 +16,7 @@ class Results(NamedTuple):
 
     points: Floats  # (n, d)
     outcomes: Floats  # (n, ...) see the ranking
-    individuals: Ints  # (n,) who moved there, or NOBODY
+    individuals: Ints  # (n,) who moved there, or NOBODY, or STARTER
     traits: Floats  # (n, n_traits)
 
 

@@ -15,7 +15,7 @@ from optuna_swarm.search._conditions import Conditions
 from optuna_swarm.search._frame import Frame
 from optuna_swarm.search._history import History
 from optuna_swarm.search._novelty import Novelty
-from optuna_swarm.search._population import NOBODY, Population, Results
+from optuna_swarm.search._population import NOBODY, STARTER, Population, Results
 from optuna_swarm.search._ranking import VALUE, complete
 from optuna_swarm.search._screening import N_LATEST, Screen
 from optuna_swarm.search._settings import Settings
@@ -39,7 +39,7 @@ class Proposal(NamedTuple):
 
     points: Floats  # (size, d)
     roles: list[str]
-    individuals: Ints  # (size,) NOBODY for the points from which a population is picked
+    individuals: Ints  # (size,) who moves, or STARTER
     traits: Floats  # (size, n_traits)
 
 
@@ -121,9 +121,10 @@ class Search(ABC):
         self._stalled = 0 if max(leading) >= before else self._stalled + 1
 
         owners = individuals.tolist()
-        newcomer = leading[0] >= before and owners[leading[0] - before] == NOBODY
-        if min(owners) == NOBODY or max(owners) >= size:
-            moved = (individuals != NOBODY) & (individuals < size)
+        if leading[0] >= before:
+            self._newcomer_leads = owners[leading[0] - before] == NOBODY
+        if min(owners) < 0 or max(owners) >= size:
+            moved = (individuals >= 0) & (individuals < size)
             population.admit(points[~moved], outcomes[~moved])
             points, outcomes, individuals, traits = (part[moved] for part in results)
         if len(points):
@@ -131,7 +132,8 @@ class Search(ABC):
             self._algorithm.learn(Lesson(traits, gains, self._stalled, size))
         if history.alive and self._framed:
             with self._blas():
-                self._adapt(history.serials >= before if len(points) else None, newcomer)
+                self._adapt(history.serials >= before if len(points) else None)
+        self._newcomer_leads &= self._starting
 
     def remember(self, points: Floats, outcomes: Floats) -> None:
         """Keep what outlasts a restart. Results of earlier runs need only this."""
@@ -157,11 +159,8 @@ class Search(ABC):
         """One candidate, inside the box, for each entry of ``individuals``."""
 
     @abstractmethod
-    def _adapt(self, fresh: Mask | None, newcomer: bool) -> None:
-        """Fold in a batch, whose rows in the history are ``fresh`` if anyone moved in it.
-
-        ``newcomer`` says that a point which no move led to has taken the lead.
-        """
+    def _adapt(self, fresh: Mask | None) -> None:
+        """Fold in a batch, whose rows in the history are ``fresh`` if anyone moved in it."""
 
     def _is_spent(self) -> bool:
         return False
@@ -176,6 +175,7 @@ class Search(ABC):
         self._asked = self._stalled = 0
         self._iteration = -1
         self._starting = True
+        self._newcomer_leads = False  # A point from elsewhere leads, and nobody has moved since.
 
     def _n_best(self) -> int:
         """How many of the best results the history keeps."""
@@ -194,7 +194,7 @@ class Search(ABC):
         for row in opposites:
             roles[row] = "opposite"
         traits = np.zeros((self.size, self._algorithm.n_traits))
-        return Proposal(points, roles, np.full(self.size, NOBODY), traits)
+        return Proposal(points, roles, np.full(self.size, STARTER), traits)
 
     def _propose_moves(self) -> Proposal:
         population, size = self._population, self.size
