@@ -15,9 +15,9 @@ _HORIZON = 10  # With no end in sight, the algorithms' schedules repeat this oft
 _LENGTH_SPREAD = 0.6  # of the logarithm of an individual's step length
 _JITTER = 0.7  # Fewer individuals than axes span only a slice of the space; this fills the rest.
 _UNTRIED_STEP = 0.15  # on axes that the best point lacks, as a share of the box
-_PATIENCE = 15  # generations without a new best, plus one for each axis
-_FIRST_TOLERANCE = 1e-6  # the step at which the first run ends; later runs go deeper
-_BEATEN = 30  # A run this many times further behind an earlier one than it has spread is given up.
+_PATIENCE = 10  # generations without a new best, plus one for each axis
+_FIRST_TOLERANCE = 1e-5  # the step at which the first run ends; later runs go deeper
+_BEATEN = 10  # A run this many times further behind an earlier one than it has spread is given up.
 
 
 class AdaptiveSearch(Search):

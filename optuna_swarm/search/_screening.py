@@ -13,7 +13,7 @@ from optuna_swarm.search._model import Model
 from optuna_swarm.search._ranking import VALUE, complete, sound
 from optuna_swarm.search._space import Space
 
-N_LATEST = 90  # The model is fitted to this many of the latest results,
+N_LATEST = 84  # The model is fitted to this many of the latest results,
 _N_BEST = 60  # and to at most this many of the best.
 _CHOICE_DISTANCE = 2.0  # How many steps away another choice counts as.
 _FARTHEST = 1e6  # In typical distances; it keeps fourth powers finite.

@@ -4,15 +4,15 @@ import math
 
 from optuna_swarm.search._settings import Settings
 
-_GROWTH = 2.0  # per restart
-_MAX_GROWTHS = 3
-_BASE, _PER_LOG = 3.0, 1.5
-_UNSCREENED = 2.0
+_GROWTH = 1.5  # per restart
+_MAX_GROWTHS = 4
+_BASE, _PER_LOG = 3.5, 1.5  # individuals, and more for each factor of e in the dimension
+_UNSCREENED = 2.5  # Without a model to pick for it, a swarm needs more individuals.
 _CROWD_PER_AXIS = 18  # L-SHADE's first population
 
 
 class Sizing:
-    """A few individuals learn fastest; each restart doubles them, to see wider structure.
+    """A few individuals learn fastest; each restart adds half, to see wider structure.
 
     An algorithm that ``shrinks`` starts instead as a crowd when the budget is known and long. A
     crowd carries its own scale and shape, so it is not steered until it has dwindled.

@@ -14,7 +14,6 @@ FRONT = 3  # With several objectives, this many populations' worth of points sta
 _LONGEST_STEP = 0.3
 _DAMPING = 0.8
 _SUCCESS_TARGET = 0.52
-_ALONE = 1.0
 _REACH = 3.0
 _RANK_RATE, _UNSCREENED_RANK_RATE = 0.1, 0.4
 _CURVATURE_RATE = 0.17
@@ -40,7 +39,7 @@ def follow_best(
     """Steer by a generation's results, which are the ``fresh`` rows of the history."""
     # A larger swarm asks less of its steps, so they shrink later and it sees more of the landscape.
     _control_step(
-        frame, history, fresh, size // 2, _SUCCESS_TARGET * min(1, base / size) ** _ALONE, size
+        frame, history, fresh, size // 2, _SUCCESS_TARGET * min(1, base / size) ** 0.7, size
     )
     ranked = alive[fresh[: len(alive)]]
     if frame.dim > 1 and len(ranked) > 1:
