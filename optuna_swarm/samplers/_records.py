@@ -24,7 +24,7 @@ class Record(TypedDict):
     first: int  # the number of the generation's first trial
     size: int  # 0 while no parameter is known, so that the size is still open
     restarts: int
-    individual: int  # −1 if the result competes for any place in the population
+    individual: int  # Negative ones compete for any place: −2 for a starting point, −1 for others.
     traits: list[float]  # draws that the algorithm learns from: DE's F and CR
 
 

@@ -16,6 +16,8 @@ from optuna_swarm.samplers import GENERATION_KEY, ROLE_KEY, SAMPLERS, make_sampl
 ADAPTIVE = list(SAMPLERS)
 PAPER = [f"{name}-paper" for name in SAMPLERS]
 every_sampler = pytest.mark.parametrize("name", ADAPTIVE + PAPER)
+# For mechanisms that no algorithm changes: one that opposes, one with velocities, one with traits.
+some_samplers = pytest.mark.parametrize("name", ["issa", "pso", "de", "issa-paper"])
 every_adaptive = pytest.mark.parametrize("name", ADAPTIVE)
 no_warnings = pytest.mark.filterwarnings("error", "ignore::optuna.exceptions.ExperimentalWarning")
 

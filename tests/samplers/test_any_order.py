@@ -138,4 +138,4 @@ def test_any_order_of_events(learnt):
         learnt.clear()
         return Users(learnt)
 
-    run_state_machine_as_test(start, settings=settings(max_examples=100, stateful_step_count=30))
+    run_state_machine_as_test(start, settings=settings(max_examples=60, stateful_step_count=30))

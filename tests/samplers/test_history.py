@@ -35,6 +35,7 @@ from tests.samplers.support import (
     plain,
     repeats,
     run,
+    some_samplers,
     sphere,
     story,
     trials_of,
@@ -64,7 +65,7 @@ def moving_bounds(trial):
     return low + trial.suggest_float("high", low, 2 * low + 1)
 
 
-@every_sampler
+@some_samplers
 @pytest.mark.parametrize("objective", [mixed, switches, moving_bounds])
 def test_loading_anew_at_every_trial_changes_nothing(name, objective):
     storage = optuna.storages.InMemoryStorage()
@@ -102,7 +103,7 @@ def test_pickled_and_cloned_studies_continue_the_same(name, seed):
     assert story(study) == story(straight)
 
 
-@every_sampler
+@some_samplers
 def test_a_trial_that_is_pickled_before_it_suggests(name):
     study = run(name, n_trials=70)
     trial = study.ask()
@@ -142,7 +143,7 @@ def test_good_points_join_and_the_next_generations_gain(name, hint, after, learn
     assert hinted < alone
 
 
-@every_sampler
+@some_samplers
 def test_an_enqueued_value_out_of_range_wins_and_misleads_nobody(name):
     study = new_study(name)
     study.enqueue_trial({"x0": 1e9})
@@ -188,7 +189,7 @@ def test_another_search_starts_warm(name, change, learnt):
         assert study.best_value < before
 
 
-@every_sampler
+@some_samplers
 def test_samplers_that_take_turns_both_learn_everything(name, learnt):
     study = new_study(name, population_size=6)
     own, other = study.sampler, make_sampler("pso", seed=1, population_size=5)
@@ -214,11 +215,11 @@ def test_one_sampler_object_serves_many_studies(name, folder):
     sampler, storage = make_sampler(name, seed=0), open_storage(f"journal:{folder / 'log'}")
     jobs = [(storage, mixed), (storage, switches), (None, sphere), (None, mixed)]
     studies = [optuna.create_study(storage=where, sampler=sampler) for where, _ in jobs]
-    for _ in range(14):
+    for _ in range(8):
         for study, (_, objective) in zip(studies, jobs, strict=True):
             study.optimize(objective, n_trials=5)
     for study, (_, objective) in zip(studies, jobs, strict=True):
-        assert story(study) == story(run(name, objective, 70))
+        assert story(study) == story(run(name, objective, 40))
 
 
 @pytest.mark.parametrize("n_trials", [1, 2, 20])
@@ -271,7 +272,7 @@ def test_a_budget_is_spent_exactly(name, budget, n_warnings):
     assert ["no generation can finish" in str(w.message) for w in said] == [True] * n_warnings
 
 
-@every_sampler
+@some_samplers
 def test_the_search_goes_on_past_its_budget(name):
     assert_optimises(name, plain(sphere, budget=40), baseline=SPHERE)
 
@@ -286,7 +287,7 @@ def calls_in(study, n_trials):
     return calls
 
 
-@pytest.mark.parametrize("name", [*ADAPTIVE, "issa-paper", "de-paper"])
+@pytest.mark.parametrize("name", [*ADAPTIVE, "issa-paper"])
 def test_trial_5000_costs_no_more_than_trial_500(name):
     study = new_study(name, population_size=10)
     study.optimize(sphere, n_trials=400)

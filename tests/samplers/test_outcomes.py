@@ -2,6 +2,7 @@
 
 import math
 import random
+from functools import cache
 from statistics import median
 
 import numpy as np
@@ -20,6 +21,7 @@ from tests.samplers.support import (
     plain,
     repeats,
     run,
+    some_samplers,
     sphere,
     story,
     trials_of,
@@ -85,7 +87,7 @@ def test_the_search_leaves_the_half_that_fails(name):
         assert median(sum(t.value is None for t in trials_of(s)[100:]) for s in studies) < 15
 
 
-@every_sampler
+@some_samplers
 def test_trials_that_fail_between_suggestions(name):
     def objective(trial):
         if trial.number % 7 == 0:
@@ -179,6 +181,7 @@ def test_converges_on_the_feasible_optimum(name, scenario):
     assert_optimises(name, scenario, feasible_error)
 
 
+@cache
 def front_of(name, n_objectives, seed):
     """Each objective is the distance to a corner, so the best points fill the corners' hull."""
     corners = 3 * np.eye(4)[:n_objectives] - 1
@@ -208,7 +211,7 @@ def test_several_objectives_give_a_spread_out_front(name, n_objectives):
     assert own < blind / 2
 
 
-@every_sampler
+@some_samplers
 def test_opposed_directions_with_constraints_and_failures(name):
     def objective(trial):
         value = mixed_without_reports(trial)

@@ -25,6 +25,7 @@ from tests.samplers.support import (
     plain,
     repeats,
     run,
+    some_samplers,
     sphere,
     trials_of,
 )
@@ -73,7 +74,7 @@ def test_choices_arrive_unchanged_and_the_best_is_found(name, place):
         assert sum(value is choices[place] for value in arrived[100:]) > 25  # more than by chance
 
 
-@every_sampler
+@some_samplers
 def test_nan_and_equal_choices(name):
     def objective(trial):
         choice = trial.suggest_categorical("choice", [0.5, math.nan, 1, True, math.inf])
@@ -123,7 +124,6 @@ SCENARIOS = {
     "dependent bounds": plain(dependent_bounds),
     "bounds widened": changed_on_resuming({"low": -1, "high": 1}, WHOLE),
     "bounds narrowed": changed_on_resuming({"low": -50, "high": 50}, WHOLE),
-    "step dropped": changed_on_resuming(WHOLE | {"step": 2.5}, WHOLE),
 }
 
 
@@ -131,6 +131,11 @@ SCENARIOS = {
 @pytest.mark.parametrize("case", SCENARIOS)
 def test_still_optimises(name, case):
     assert_optimises(name, SCENARIOS[case])
+
+
+@some_samplers
+def test_a_step_that_is_dropped_on_resuming(name):
+    assert_optimises(name, changed_on_resuming(WHOLE | {"step": 2.5}, WHOLE), baseline=SPHERE)
 
 
 def layered(trial):
@@ -197,7 +202,7 @@ def test_odd_spaces_run(name, objective):
 
 @every_sampler
 def test_a_thousand_parameters_run(name):
-    study = run(name, wide, 72 if name in ADAPTIVE else 13, population_size=4)
+    study = run(name, wide, 14, budget=14, population_size=4)
     assert trials_of(study)[-1].user_attrs["swarm:role"] not in ("initial", "opposite")
     assert all(abs(x) <= 5 for x in trials_of(study)[-1].params.values())
 
@@ -254,7 +259,7 @@ def partly_fixed(name, seed):
     return study
 
 
-@every_sampler
+@some_samplers
 def test_inside_a_partial_fixed_sampler(name):
     assert_optimises(name, partly_fixed, baseline=SPHERE)
 

@@ -37,6 +37,7 @@ from tests.samplers.support import (
     random_error,
     repeats,
     run,
+    some_samplers,
     sphere,
     story,
     trials_of,
@@ -72,7 +73,7 @@ def test_three_populations_before_any_tell(name, after, learnt):
         assert repeats(study) == 0
 
 
-@every_sampler
+@some_samplers
 def test_trials_that_are_all_asked_for_before_any_suggests(name, learnt):
     def scenario(name, seed):
         study = new_study(name, seed)
@@ -120,7 +121,7 @@ def assert_one_population(study):
         assert len(moved) == len(set(moved))
 
 
-@every_sampler
+@some_samplers
 def test_workers_that_take_turns_share_one_population(name):
     for study in assert_optimises(name, take_turns, baseline=SPHERE):
         assert repeats(study) == 0
@@ -138,7 +139,7 @@ def test_far_more_in_flight_than_the_population(name, learnt):
         assert study.best_value <= random_error() / 5
 
 
-@every_sampler
+@some_samplers
 @pytest.mark.parametrize("workers", [1, 4])
 def test_trials_in_flight_in_a_discrete_space(name, workers):
     def objective(trial):
@@ -166,7 +167,7 @@ def test_four_threads(name):
         assert_one_population(study)
 
 
-@every_sampler
+@some_samplers
 def test_threads_that_ask_for_populations(name):
     study = new_study(name, population_size=8)
 
@@ -191,7 +192,7 @@ def test_a_trial_that_reaches_the_sampler_generations_late():
     assert_in_bounds(study)
 
 
-@every_sampler
+@some_samplers
 def test_workers_that_disagree_come_to_follow_the_lowest_record(name, monkeypatch):
     first = new_study(name, population_size=5)
     storage, late = first._storage, []

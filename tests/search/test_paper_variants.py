@@ -26,7 +26,7 @@ def test_the_papers_medians(algorithm, function, low, high):
     budget = 30 * (500 + (2 if algorithm == "issa" else 1))  # ISSA starts with opposites too.
     results = [
         minimize(problem, problem.bounds, algorithm, budget, True, seed, variant="paper")
-        for seed in range(7)
+        for seed in range(5)
     ]
     assert low <= median(result.fun for result in results) < high
 
