@@ -80,8 +80,10 @@ class Screen:
             limits.append(Model(z, np.where(self._complete, -1.0, 1.0)[:, None], _SMOOTHING))
             z, outcomes = z[self._complete], outcomes[self._complete]
         if outcomes.shape[1] > VALUE + count:
-            constraints = np.nan_to_num(outcomes[:, VALUE + count :])
-            limits.insert(0, Model(z, _compress(constraints, _KNEE), 1e-3))
+            constraints = _compress(np.nan_to_num(outcomes[:, VALUE + count :]), _KNEE)
+            # One that says nothing of its slack (unset, or 0 when met) needs a margin to be fitted.
+            constraints[(constraints == 0) & (constraints.min(axis=0) == 0)] = -0.4
+            limits.insert(0, Model(z, constraints, 1e-3))
         values = outcomes[:, VALUE : VALUE + count]
         # A front is compared along its whole length, so its values are left nearly as they are.
         knee, smoothing = (_KNEE, _SMOOTHING) if count == 1 else (30, 0.02)
