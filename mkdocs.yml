@@ -22,6 +22,7 @@ nav:
   - forecasting.md
   - Results:
       - results.md
+      - reproduction.md
   - Reference:
       - limits.md
       - api.md
