@@ -22,6 +22,7 @@ from optuna_swarm.samplers._records import (
 from optuna_swarm.samplers._replica import Replica
 from optuna_swarm.samplers._survey import Distributions
 from optuna_swarm.search import NOBODY, Plan, Settings
+from optuna_swarm.search._population import STARTER
 
 # Random streams from here on are for trials that cannot take their generation's proposal.
 _SPARE_KEYS = 2**62
@@ -34,7 +35,7 @@ class Ticket(NamedTuple):
     distributions: Distributions
     params: dict[str, Any]
     role: str = "initial"
-    individual: int = NOBODY
+    individual: int = STARTER
     traits: tuple[float, ...] = ()
 
 

@@ -41,6 +41,13 @@ def test_the_attributes_are_short_plain_json(name):
         assert [type(trial.user_attrs[key]) for key in (GENERATION_KEY, ROLE_KEY)] == [int, str]
 
 
+def test_a_point_drawn_before_the_space_is_known_is_a_starting_point_not_a_hint():
+    study = run("issa", n_trials=2)
+    study.enqueue_trial({"x0": 0.0})
+    study.optimize(sphere, n_trials=1)
+    assert [t.system_attrs[RECORD_KEY]["individual"] for t in trials_of(study)] == [-2, -2, -1]
+
+
 @pytest.mark.parametrize("name", ["issa", "de", "pso-paper"])
 def test_a_study_stored_in_format_1_resumes(name, folder, learnt):
     address = f"journal:{shutil.copy(FORMAT_1, folder)}"
