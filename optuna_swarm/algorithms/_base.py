@@ -45,8 +45,8 @@ class Swarm:
     def others(self, count: int, rng: Generator) -> Ints:
         """Draw ``count`` distinct individuals for each row, none its own: (count, rows)."""
         size = len(self.members)
-        offsets = rng.random((count, len(self.individual)))
-        offsets = (offsets * np.arange(size - 1, size - 1 - count, -1)[:, None]).astype(np.intp)
+        shares = rng.random((count, len(self.individual)))
+        offsets = (shares * np.arange(size - 1, size - 1 - count, -1)[:, None]).astype(np.intp)
         for k in range(count - 2, -1, -1):  # Each draw steps over those made before it.
             offsets[k + 1 :] += offsets[k + 1 :] >= offsets[k]
         return np.asarray((self.individual + 1 + offsets) % size)
@@ -114,12 +114,12 @@ def encircle(target: Floats, x: Floats, big_a: Floats, big_c: Floats) -> Floats:
 def draw_a(progress: float, shape: tuple[int, ...], rng: Generator) -> Floats:
     """A = 2a·r − a, where a = 2(1 − t/T)."""
     a = 2 * (1 - progress)
-    return rng.uniform(-a, a, shape)
+    return 2 * a * rng.random(shape) - a
 
 
 def draw_c(shape: tuple[int, ...], rng: Generator) -> Floats:
     """C = 2r."""
-    return rng.uniform(0, 2, shape)
+    return 2 * rng.random(shape)
 
 
 def spiral(target: Floats, x: Floats, turn: Floats) -> Floats:

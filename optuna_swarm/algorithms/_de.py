@@ -41,7 +41,7 @@ class DE(Algorithm):
     def move(self, swarm: Swarm, rng: Generator) -> Moves:
         x, roles = swarm.position, np.zeros(len(swarm.position), np.intp)
         if not self.adaptive:
-            base, plus, minus = swarm.members[swarm.others(3, rng)]  # rand/1
+            base, plus, minus = swarm.members.take(swarm.others(3, rng), 0)  # rand/1
             mutant = base + self.mutation * (plus - minus)
             return Moves(_cross(x, mutant, self.crossover, rng), roles)
         traits = self._draw_traits(len(x), rng)

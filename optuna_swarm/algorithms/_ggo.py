@@ -45,14 +45,14 @@ class GGO(Algorithm):
         x, explores = swarm.position, self._split(swarm, rng)
         z = 1 - swarm.progress**2
         if swarm.iteration % 2:
-            flock = swarm.members[swarm.others(1, rng)[0]]
+            flock = swarm.members.take(swarm.others(1, rng)[0], 0)
             points = self._drift(x, np.where(explores[:, None], flock, swarm.leaders[0]), z, rng)
         else:
             points = np.empty_like(x)
-            rows = np.flatnonzero(explores)
+            (rows,) = explores.nonzero()
             points[rows] = self._explore(swarm, rows, z, rng)
-            rows = np.flatnonzero(~explores)
-            points[rows] = hunt(swarm.leaders[:, rows], x[rows], swarm.progress, rng)
+            (rows,) = (~explores).nonzero()
+            points[rows] = hunt(swarm.leaders.take(rows, 1), x.take(rows, 0), swarm.progress, rng)
         return Moves(points, explores.astype(np.intp))
 
     def _count(self, size: int) -> int:
@@ -65,13 +65,13 @@ class GGO(Algorithm):
 
     def _explore(self, swarm: Swarm, rows: Ints, z: float, rng: Generator) -> Floats:
         """An explorer at even t circles the leader, mixes three geese, or spirals."""
-        x, leader = swarm.position[rows], swarm.leaders[0, rows]
+        x, leader = swarm.position.take(rows, 0), swarm.leaders[0].take(rows, 0)
         each = self._each(x)
         big_a, big_c = draw_a(swarm.progress, each, rng), draw_c(each, rng)
         w1, w2, w3, w4 = rng.uniform(0, 2, (4, len(x), 1))
         choice, r1, r2 = rng.random((3, len(x), 1))
         turn = rng.uniform(-1, 1, each)
-        xa, xb, xc = swarm.members[swarm.others(3, rng)[:, rows]]
+        xa, xb, xc = swarm.members.take(swarm.others(3, rng).take(rows, 1), 0)
 
         circling = encircle(leader, x, big_a, big_c)
         mixing = w1 * xa + z * w2 * (xb - xc) + (1 - z) * w3 * (x - xa)

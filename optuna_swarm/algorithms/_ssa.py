@@ -6,6 +6,7 @@ follows the code.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
@@ -13,8 +14,16 @@ from numpy.random import Generator
 from optuna_swarm.algorithms._base import Algorithm, Floats, Ints, Moves, Swarm
 from optuna_swarm.algorithms._checks import check_number
 
-_PRODUCER, _FOLLOWER, _SCOUT = range(3)
+_PRODUCES, _FOLLOWS, _STARVES, _FLEES, _SIDESTEPS = range(5)
+_ROLE_OF_CASE = np.array([0, 1, 1, 2, 2])
 _EPSILON = 1e-50
+
+
+@lru_cache(maxsize=16)
+def _cases_by_rank(size: int, producers: int) -> Ints:
+    """What a sparrow of each rank does, unless it is drawn to scout."""
+    rank = np.arange(size + 1)
+    return np.select([rank <= producers, rank <= size / 2], [_PRODUCES, _FOLLOWS], _STARVES)
 
 
 @dataclass(kw_only=True)
@@ -33,31 +42,28 @@ class SSA(Algorithm):
             check_number(name, getattr(self, name), 0, 1)
 
     def move(self, swarm: Swarm, rng: Generator) -> Moves:
-        x, rank, leader = swarm.position, swarm.rank, swarm.leaders[0]
-        size, worst = len(swarm.members), swarm.members[swarm.order[-1]]
-        roles = np.where(rank <= max(1, round(self.producer_share * size)), _PRODUCER, _FOLLOWER)
-        roles[rng.permutation(len(x))[: round(self.scout_share * len(x))]] = _SCOUT
-        points = np.empty_like(x)
+        rows, size = len(swarm.position), len(swarm.members)
+        cases = _cases_by_rank(size, max(1, round(self.producer_share * size))).take(swarm.rank)
+        scouts = rng.permutation(rows)[: round(self.scout_share * rows)]
+        cases[scouts] = _FLEES + (swarm.rank.take(scouts) == 1)
 
-        rows = np.flatnonzero(roles == _PRODUCER)
+        # Sorted by case, the rows of each move are one slice.
+        by_case = cases.argsort(kind="stable")
+        ends = np.bincount(cases, minlength=len(_ROLE_OF_CASE)).cumsum().tolist()
+        produce, follow, starve, flee, sidestep = map(slice, [0, *ends], ends)
+        x, rank = swarm.position.take(by_case, 0), swarm.rank.take(by_case)
+        leader, worst = swarm.leaders[0].take(by_case, 0), swarm.members[swarm.order[-1]]
+
         if rng.random() < self.safety_threshold:
-            points[rows] = self._forage(x[rows], rank[rows], swarm.horizon, rng)
+            x[produce] = self._forage(x[produce], rank[produce], swarm.horizon, rng)
         else:
-            points[rows] = self._take_off(x[rows], rng)
-
-        followers, upper = roles == _FOLLOWER, rank <= size / 2
-        rows = np.flatnonzero(followers & upper)
-        points[rows] = self._follow(x[rows], leader[rows], rng)
-        rows = np.flatnonzero(followers & ~upper)
-        points[rows] = self._starve(x[rows], rank[rows], worst, rng)
-
-        scouts, first = roles == _SCOUT, rank == 1
-        rows = np.flatnonzero(scouts & ~first)
-        points[rows] = self._flee(x[rows], leader[rows], swarm, rng)
-        rows = np.flatnonzero(scouts & first)
-        if rows.size:
-            points[rows] = self._sidestep(x[rows], worst, swarm, rng)
-        return Moves(points, roles)
+            x[produce] = self._take_off(x[produce], rng)
+        x[follow] = self._follow(x[follow], leader[follow], rng)
+        x[starve] = self._starve(x[starve], rank[starve], worst, rng)
+        x[flee] = self._flee(x[flee], leader[flee], swarm, rng)
+        if sidestep.start < sidestep.stop:
+            x[sidestep] = self._sidestep(x[sidestep], worst, swarm, rng)
+        return Moves(x.take(by_case.argsort(), 0), _ROLE_OF_CASE.take(cases))
 
     def _forage(self, x: Floats, rank: Ints, horizon: int, rng: Generator) -> Floats:
         """A producer with no alarm: X·exp(−i/(r·T)) (eq. 3)."""
@@ -73,7 +79,7 @@ class SSA(Algorithm):
         if self.adaptive:
             return leader + steps / 2
         # The paper's pseudo-inverse of a ±1 row is that row over its length: one step for all axes.
-        return leader + steps.sum(axis=1, keepdims=True) / x.shape[1]
+        return leader + np.add.reduce(steps, axis=1, keepdims=True) / x.shape[1]
 
     def _starve(self, x: Floats, rank: Ints, worst: Floats, rng: Generator) -> Floats:
         """A follower in the lower half flies elsewhere: Q·exp((W − X)/i²) (eq. 4)."""

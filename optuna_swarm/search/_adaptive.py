@@ -140,7 +140,7 @@ class AdaptiveSearch(Search):
         size, inertial, choices = self.size, self._algorithm.inertial, self.space.categorical
         movers = individuals[:size]
         retired = history.points[size : min(3 * size, history.alive)]
-        parts = [population.bests[movers], self._leaders(), retired]
+        parts = [population.bests.take(movers, 0), self._leaders(), retired]
         if inertial:
             parts += [population.positions[movers], population.previous[movers]]
         known = self._fill(np.concatenate(parts))
@@ -151,12 +151,12 @@ class AdaptiveSearch(Search):
         if choices.size:
             z = np.hstack([z, known[:, choices] != frame.origin[choices]])
         members = z[-2 * size : -size] if inertial else z[:size]
-        position = members[individuals]
+        position = members.take(individuals, 0)
         swarm = Swarm(
             individual=individuals,
             position=position,
-            best=z[individuals] if inertial else position,
-            velocity=position - z[-size:][individuals] if inertial else 0.0,
+            best=z.take(individuals, 0) if inertial else position,
+            velocity=position - z[-size:].take(individuals, 0) if inertial else 0.0,
             rank=population.order.argsort()[individuals] + 1,
             fitness=(1, size),
             leaders=z[size : size + 3, None].repeat(len(individuals), axis=1),

@@ -30,7 +30,7 @@ def choose(moved: Floats, leader: Floats, pool: Floats, levels: Floats, rng: Gen
 
     # Screening would never try again a choice that once did badly. So a few individuals give all
     # their candidates the same mutation.
-    (forced,) = (rng.random(size) < _FORCED_SHARE).nonzero()
+    forced = np.flatnonzero(rng.random(size) < _FORCED_SHARE)
     axes = rng.integers(count, size=len(forced))
     choices[:, forced, axes] = leader[0, forced, axes] + shift[0, forced, axes]
     return np.asarray(choices % levels)

@@ -57,4 +57,4 @@ class Conditions:
         space = self._space
         values = space.decode(points)[:, self._parents]
         levels = self._starts + (values - space.low[self._parents]) / space.step[self._parents]
-        return np.rint(np.where(np.isnan(levels), self._ends - 1, levels)).astype(np.intp)
+        return np.asarray(np.rint(np.where(np.isnan(levels), self._ends - 1, levels)), np.intp)

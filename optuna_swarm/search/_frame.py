@@ -46,11 +46,11 @@ class Frame:
     def measure(self, offsets: Floats) -> Floats:
         """Turn (n, d) differences of points into (n, numeric axes) steps in the frame."""
         scaled = offsets[:, self.axes] / self._unit
-        return scaled @ self._inverse if self.turns else scaled * self._inverse
+        return np.asarray(scaled @ self._inverse if self.turns else scaled * self._inverse)
 
     def realise(self, steps: Floats) -> Floats:
         """Turn steps in the frame into differences along the numeric axes."""
-        return (steps @ self._shape if self.turns else steps * self._shape) * self._unit
+        return np.asarray((steps @ self._shape if self.turns else steps * self._shape) * self._unit)
 
     def spread(self, steps: Floats, weights: Floats) -> Floats:
         """The weighted second moments of steps, or their diagonal if the frame cannot turn."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optuna_swarm.algorithms import Floats
-from optuna_swarm.search._ranking import VIOLATION, order
+from optuna_swarm.search._ranking import count_alive, order
 
 
 class History:
@@ -26,6 +26,6 @@ class History:
         kept, rest = ranked[:n_best], ranked[n_best:]
         if n_latest:
             kept = np.concatenate([kept, rest[serials[rest] >= self.count - n_latest]])
-        self.points = np.concatenate([self.points, points])[kept]
-        self.outcomes, self.serials = outcomes[kept], serials[kept]
-        self.alive = int(np.count_nonzero(self.outcomes[:, VIOLATION] < np.inf))
+        self.points = np.concatenate([self.points, points]).take(kept, 0)
+        self.outcomes, self.serials = outcomes.take(kept, 0), serials.take(kept)
+        self.alive = count_alive(self.outcomes, -1)

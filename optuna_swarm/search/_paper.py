@@ -1,11 +1,12 @@
 """The search as published: the equations in the parameters' own coordinates, clipped to the box."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from optuna_swarm.algorithms import Floats, Ints, Mask, Moves, Swarm
-from optuna_swarm.search._ranking import VALUE, sound
+from optuna_swarm.search._ranking import SHORTFALL, VALUE, VIOLATION, sound
 from optuna_swarm.search._search import Search
 
 _POPULATION = 30
@@ -37,24 +38,24 @@ class PaperSearch(Search):
         algorithm, population, space = self._algorithm, self._population, self.space
         bests = self._fill(population.bests)
         members = bests if algorithm.greedy else self._fill(population.positions)
-        position = members[individuals]
+        position = members.take(individuals, 0)
         leaders = self._fill(self._leaders())
         ranks = population.order.argsort() + 1
         swarm = Swarm(
             individual=individuals,
             position=position,
-            best=position if algorithm.greedy else bests[individuals],
-            velocity=position - self._fill(population.previous)[individuals]
+            best=position if algorithm.greedy else bests.take(individuals, 0),
+            velocity=position - self._fill(population.previous).take(individuals, 0)
             if algorithm.inertial
             else 0.0,
-            rank=ranks[individuals],
-            fitness=self._fitness(ranks),
+            rank=ranks.take(individuals),
+            fitness=self._fitness(),
             leaders=leaders[:, None].repeat(len(individuals), axis=1),
             members=members,
             order=population.order,
             retired=members[:0],
             iteration=self._iteration,
-            horizon=self._horizon(),
+            horizon=self._horizon,
         )
         with np.errstate(all="ignore"):
             moves = algorithm.move(swarm, self._rng)
@@ -63,16 +64,19 @@ class PaperSearch(Search):
         np.minimum(np.maximum(points, space.lower, out=points), space.upper, out=points)
         return moves
 
+    @cached_property
     def _horizon(self) -> int:
         budget = self.settings.n_trials
         if budget is None:
             return self._algorithm.paper_iterations
         return max(1, math.ceil((budget - self._start_size()) / self.size))
 
-    def _fitness(self, ranks: Ints) -> tuple[float, float]:
+    def _fitness(self) -> tuple[float, float]:
         """f_best and f_worst: of complete, feasible values where there are any, or else ranks."""
-        outcomes = self._population.outcomes
-        values = outcomes[sound(outcomes), VALUE]
-        if self._n_objectives > 1 or not values.size:
-            return 1, len(ranks)
-        return float(values.min()), float(values.max())
+        population = self._population
+        rows = population.outcomes.take(population.order, 0)
+        if rows[-1, VIOLATION] or rows[-1, SHORTFALL]:
+            rows = rows[sound(rows)]
+        if self._n_objectives > 1 or not len(rows):
+            return 1, self.size
+        return rows.item(0, VALUE), rows.item(-1, VALUE)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optuna_swarm.algorithms import Floats, Ints
-from optuna_swarm.search._ranking import VIOLATION, order
+from optuna_swarm.algorithms import Floats, Ints, Mask
+from optuna_swarm.search._ranking import count_alive, order
 
 NOBODY = -1  # The result was found elsewhere: enqueued, added, or by another sampler.
 STARTER = -2  # It is one of the points from which the first population is picked.
@@ -18,6 +18,11 @@ class Results(NamedTuple):
     outcomes: Floats  # (n, ...) see the ranking
     individuals: Ints  # (n,) who moved there, or NOBODY, or STARTER
     traits: Floats  # (n, n_traits)
+
+    def rows(self, kept: Mask) -> "Results":
+        """Some of the results."""
+        points, outcomes, individuals, traits = self
+        return Results(points[kept], outcomes[kept], individuals[kept], traits[kept])
 
 
 class Population:
@@ -32,28 +37,26 @@ class Population:
         self.order = np.arange(size)  # individuals from best to worst
         self.alive = 0  # how many have a result; they lead ``order``
 
-    def __len__(self) -> int:
-        return len(self.bests)
-
     def advance(self, individuals: Ints, points: Floats, outcomes: Floats) -> Ints:
         """Move individuals, keep what is no worse, and return the places gained by each move."""
-        self.previous[individuals] = self.positions[individuals]
+        size, count = len(self.bests), len(points)
+        self.previous[individuals] = self.positions.take(individuals, 0)
         self.positions[individuals] = points
         pool = np.concatenate([outcomes, self.outcomes])
         ranked = order(pool, self._n_objectives)
         places = ranked.argsort()
-        gains = places[len(points) + individuals] - places[: len(points)]
+        gains = places[count:].take(individuals) - places[:count]
         # An individual may have several results, and the last assignment to an index stands.
-        kept = ranked[ranked < len(points)][::-1]
-        kept = kept[gains[kept] > 0]
-        self.bests[individuals[kept]] = points[kept]
-        self.outcomes[individuals[kept]] = outcomes[kept]
+        kept, worst_first = np.empty(size, np.intp), ranked[::-1]
+        kept[np.concatenate([individuals, np.arange(size)]).take(worst_first)] = worst_first
+        self.bests = np.concatenate([points, self.bests]).take(kept, 0)
+        self.outcomes = pool.take(kept, 0)
         self._rank()
         return np.asarray(gains)
 
     def admit(self, points: Floats, outcomes: Floats) -> None:
         """Let points that belong to nobody take the places of worse individuals."""
-        size = len(self)
+        size = len(self.bests)
         best = order(np.concatenate([self.outcomes, outcomes]), self._n_objectives)[:size]
         leaving = np.ones(size, bool)
         leaving[best[best < size]] = False
@@ -64,7 +67,7 @@ class Population:
 
     def resize(self, size: int) -> None:
         """Drop the worst individuals, or add some with no result yet."""
-        old = len(self)
+        old = len(self.bests)
         rows = np.resize(np.sort(self.order[:size]), size)
         self.bests, self.outcomes = self.bests[rows], self.outcomes[rows]
         self.positions, self.previous = self.positions[rows], self.previous[rows]
@@ -73,4 +76,4 @@ class Population:
 
     def _rank(self) -> None:
         self.order = order(self.outcomes, self._n_objectives)
-        self.alive = int(np.count_nonzero(self.outcomes[:, VIOLATION] < np.inf))
+        self.alive = count_alive(self.outcomes, self.order[-1])

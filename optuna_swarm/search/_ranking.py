@@ -24,7 +24,7 @@ def make_outcomes(
         limit = _HUGE / max(1, constraints.shape[1])
         outcomes[:, VIOLATION] = np.fmax(constraints, 0).clip(max=limit).sum(axis=1)
         outcomes = np.hstack([outcomes, constraints.clip(-limit, limit)])
-    if not np.abs(values).max(initial=0) < _HUGE:
+    if not np.maximum.reduce(np.abs(values), axis=None, initial=0) < _HUGE:
         outcomes[:, VALUE:] = outcomes[:, VALUE:].clip(-_HUGE, _HUGE)
         outcomes[~(values < np.inf).all(axis=1)] = np.inf
     return outcomes
@@ -33,6 +33,13 @@ def make_outcomes(
 def complete(outcomes: Floats) -> Mask:
     """Which rows neither failed nor were pruned."""
     return np.asarray(outcomes[:, SHORTFALL] == 0)
+
+
+def count_alive(outcomes: Floats, worst: int) -> int:
+    """How many rows did not fail, given the row that ranks last."""
+    if outcomes[worst, VIOLATION] < np.inf:
+        return len(outcomes)
+    return int(np.count_nonzero(outcomes[:, VIOLATION] < np.inf))
 
 
 def sound(outcomes: Floats) -> Mask:

@@ -122,4 +122,4 @@ def _compress(values: Floats, knee: float) -> Floats:
     sizes = np.sort(np.abs(values), axis=0)
     middle, largest = sizes[len(sizes) // 2], sizes[-1] + 1e-300
     typical = np.where(middle > largest * 1e-200, middle, largest)
-    return np.copysign(np.log1p(np.abs(values) / typical / knee), values)
+    return np.asarray(np.copysign(np.log1p(np.abs(values) / typical / knee), values))

@@ -50,6 +50,10 @@ class Search(ABC):
     plans and results since the last restart, opened and observed again, give the same search.
     """
 
+    _asked: int  # points of this run
+    _stalled: int  # batches since the lead changed
+    _iteration: int  # the papers' t
+
     def __init__(
         self, space: Space, settings: Settings, seed: int, n_objectives: int, n_constraints: int
     ) -> None:
@@ -69,7 +73,7 @@ class Search(ABC):
     @property
     def size(self) -> int:
         """The number of individuals."""
-        return len(self._population)
+        return len(self._population.order)
 
     def plan(self, first: int) -> Plan:
         """Decide on the generation that starts at evaluation ``first``."""
@@ -91,9 +95,8 @@ class Search(ABC):
         if plan.size != self.size:
             self._population.resize(plan.size)
         started = max(self._asked, self._history.count)
-        self._starting = started < self._start_size() or self._population.alive < min(
-            self._algorithm.min_population, plan.size
-        )
+        too_few = self._population.alive < self._algorithm.min_population
+        self._starting = too_few or started < self._start_size()
         self._iteration += not self._starting
         self._asked += plan.size
 
@@ -105,9 +108,8 @@ class Search(ABC):
         with self._blas():
             proposal = self._propose_start() if self._starting else self._propose_moves()
         if self.space.discrete.size:
-            return proposal._replace(
-                points=self._novelty.refresh(proposal.points, running, self._rng)
-            )
+            points = self._novelty.refresh(proposal.points, running, self._rng)
+            return proposal._replace(points=points)
         return proposal
 
     def observe(self, results: Results) -> None:
@@ -126,7 +128,7 @@ class Search(ABC):
         if min(owners) < 0 or max(owners) >= size:
             moved = (individuals >= 0) & (individuals < size)
             population.admit(points[~moved], outcomes[~moved])
-            points, outcomes, individuals, traits = (part[moved] for part in results)
+            points, outcomes, individuals, traits = results.rows(moved)
         if len(points):
             gains = population.advance(individuals, points, outcomes)
             self._algorithm.learn(Lesson(traits, gains, self._stalled, size))
@@ -172,8 +174,7 @@ class Search(ABC):
         self._history = History(*shape)
         self._frame = Frame(self.space)
         self._screen: Screen | None = None
-        self._asked = self._stalled = 0
-        self._iteration = -1
+        self._asked, self._stalled, self._iteration = 0, 0, -1
         self._starting = True
         self._newcomer_leads = False  # A point from elsewhere leads, and nobody has moved since.
 
@@ -210,11 +211,8 @@ class Search(ABC):
             points, roles, traits = self._move(np.tile(movers, copies))
             picks = self._rate(self._screen, points).reshape(-1, size).argmin(axis=0)
             rows = picks * size + individuals
-            points, roles, traits = (
-                points[rows],
-                roles[rows],
-                None if traits is None else traits[rows],
-            )
+            points, roles = points[rows], roles[rows]
+            traits = None if traits is None else traits[rows]
         if traits is None:
             traits = np.zeros((size, self._algorithm.n_traits))
         names = self._algorithm.roles

@@ -36,27 +36,32 @@ class Space:
         self.categorical = np.flatnonzero(categorical)
         self.numeric = np.flatnonzero(categorical == 0)
         self.conditional = np.flatnonzero(conditional)
-        self.low, self.high, self.step = low, high, step
+        self.low, self.high = low, high
+        self.step: Floats = step
+        self._is_log, self._grid = log > 0, (low[self.discrete], step[self.discrete])
         self.levels = np.zeros(self.dim)
         self.levels[self.discrete] = np.rint((high - low)[self.discrete] / step[self.discrete]) + 1
         self.count = math.prod(self.levels.tolist()) if step.all() else math.inf  # of points
         # Half a step beyond each end gives the ends of a grid as wide a cell as the rest.
-        self.lower, self.upper = self.encode(np.array([low - step / 2, high + step / 2]))
+        self.lower: Floats = self.encode(low - step / 2)
+        self.upper: Floats = self.encode(high + step / 2)
         self.width = self.upper - self.lower
 
     def encode(self, values: Floats) -> Floats:
-        """Turn rows of parameter values into points."""
+        """Turn parameter values, or rows of them, into points."""
         points = values.copy()
-        points[:, self.log] = np.log(values[:, self.log])
-        return points
+        return np.log(values, out=points, where=self._is_log) if self.log.size else points
 
     def decode(self, points: Floats) -> Floats:
         """Turn points into rows of parameter values, in range and on the grid."""
         values = points.copy()
-        values[:, self.log] = np.exp(points[:, self.log])
-        low, step = self.low[self.discrete], self.step[self.discrete]
-        values[:, self.discrete] = low + step * np.rint((values[:, self.discrete] - low) / step)
-        return values.clip(self.low, self.high)
+        if self.log.size:
+            np.exp(points, out=values, where=self._is_log)
+        if self.discrete.size:
+            low, step = self._grid
+            cells = np.rint((values.take(self.discrete, 1) - low) / step)
+            values[:, self.discrete] = low + step * cells
+        return np.minimum(np.maximum(values, self.low, out=values), self.high, out=values)
 
     def snap(self, points: Floats) -> Floats:
         """Move points to where they will be evaluated."""

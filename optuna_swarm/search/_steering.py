@@ -83,7 +83,7 @@ def _centre(frame: Frame, best: Floats) -> Floats:
     steps = frame.measure(offsets)
     far = np.einsum("ij,ij->i", steps, steps) / (max(frame.dim, 1) * _REACH**2)
     weights = np.log((len(best) + 0.5) / np.arange(1, len(best) + 1)) / (1 + far * far)
-    centre = best[0].copy()
+    centre = np.array(best[0])
     centre[frame.axes] += weights @ offsets[:, frame.axes] / weights.sum()
     return centre
 
