@@ -10,6 +10,7 @@ nav:
   - studies.md
   - dashboard.md
   - Algorithms:
+      - algorithms/index.md
       - algorithms/issa.md
       - algorithms/ssa.md
       - algorithms/dggo.md
