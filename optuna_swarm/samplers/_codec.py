@@ -32,10 +32,9 @@ class Codec:
                 for name in self._names
             ]
         )
-        self._choices = [(k, distributions[k]) for k in self.space.categorical.tolist()]
-        self._inexact = [
-            (k, d) for k, d in enumerate(distributions) if not isinstance(d, FloatDistribution)
-        ]
+        numbered = list(enumerate(distributions))
+        self._choices = [(k, d) for k, d in numbered if isinstance(d, CategoricalDistribution)]
+        self._integers = [(k, d) for k, d in numbered if isinstance(d, IntDistribution)]
         self._signs = np.array([-1 if d == StudyDirection.MAXIMIZE else 1 for d in directions])
 
     def points(self, params: Sequence[dict[str, Any]]) -> tuple[Floats, Mask]:
@@ -71,9 +70,11 @@ class Codec:
     def params(self, points: Floats) -> list[dict[str, Any]]:
         """Decode points into parameters of Python's own types."""
         rows = self.space.decode(points).tolist()
-        for k, distribution in self._inexact:
-            for row in rows:
-                row[k] = _native(distribution, row[k])
+        for row in rows:
+            for k, categories in self._choices:
+                row[k] = categories.choices[int(row[k])]
+            for k, integers in self._integers:
+                row[k] = _integer(integers, row[k])
         return [dict(zip(self._names, row, strict=True)) for row in rows]
 
 
@@ -89,7 +90,10 @@ def draw(name: str, distribution: BaseDistribution, share: float, wanted: Any = 
         aim = space.encode(np.array([[wanted]], float))[0, 0]
         bound = min(max(aim, lower), upper)
         point = bound + share * np.clip(bound - aim, lower - upper, upper - lower)
-    return _native(distribution, float(space.decode(np.array([[point]]))[0, 0]))
+    number = float(space.decode(np.array([[point]]))[0, 0])
+    if isinstance(distribution, IntDistribution):
+        return _integer(distribution, number)
+    return distribution.to_external_repr(number)
 
 
 def check_distributions(argument: str, distributions: object) -> dict[str, BaseDistribution]:
@@ -111,9 +115,7 @@ def _index(distribution: BaseDistribution, choice: Any) -> float:
         return -1
 
 
-def _native(distribution: BaseDistribution, number: float) -> Any:
-    if not isinstance(distribution, IntDistribution):
-        return distribution.to_external_repr(number)
+def _integer(distribution: IntDistribution, number: float) -> int:
     # Beyond 2**53 a float may round past a bound or off the grid.
     value = min(max(int(number), distribution.low), distribution.high)
     return value - (value - distribution.low) % distribution.step

@@ -21,8 +21,7 @@ from optuna_swarm.samplers._records import (
 )
 from optuna_swarm.samplers._replica import Replica
 from optuna_swarm.samplers._survey import Distributions
-from optuna_swarm.search import NOBODY, Plan, Settings
-from optuna_swarm.search._population import STARTER
+from optuna_swarm.search import NOBODY, STARTER, Plan, Settings
 
 # Random streams from here on are for trials that cannot take their generation's proposal.
 _SPARE_KEYS = 2**62
@@ -149,7 +148,7 @@ class Desk:
 
     def _propose(self, generation: Generation, key: int, rivals: list[FrozenTrial]) -> list[Ticket]:
         codec, taken = self._replica.codec, None
-        if codec.space.discrete.size:
+        if codec.space.may_repeat:
             promised = {n: ticket.params for n, ticket in self._claimed.items()}
             taken, _ = codec.points([t.params or promised.get(t.number, {}) for t in rivals])
         points, roles, individuals, traits = self._replica.search.propose(key, taken)

@@ -150,6 +150,6 @@ class Replica:
         if not all(current):  # A result of an earlier run would pull the new one back to its basin.
             rows = np.array(current)
             self.search.remember(points[~rows], outcomes[~rows])
-            results = Results(*(part[rows] for part in results))
+            results = results.rows(rows)
         if len(results.points):
             self.search.observe(results)

@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
@@ -37,16 +37,17 @@ class Survey:
         self._always: set[str] | None = None  # the names that every finished trial had
         self._changed_at: dict[str, float] = {}  # infinite once the bounds keep changing
         self._constraints: set[str] = set()
-        self._latest: Distributions = {}
+        self._latest: dict[str, dict[str, Any]] = {}  # the fields of each name's last distribution
         self._finished = self._complete = 0
         self._layout: Layout | None = None
 
     def note(self, distributions: Distributions) -> None:
         """Take in the distributions of a trial that has not finished."""
         for name, distribution in distributions.items():
-            if not distribution.single() and self._learnt.get(name) != distribution:
-                self._merge(name, distribution)
-                self._latest = {}
+            if self._latest.get(name) != vars(distribution):  # Far quicker than Optuna's equality.
+                self._latest[name] = vars(distribution)
+                if not distribution.single() and self._learnt.get(name) != distribution:
+                    self._merge(name, distribution)
 
     def learn(self, trial: FrozenTrial) -> None:
         """Take in a finished trial."""
@@ -54,12 +55,10 @@ class Survey:
         if not distributions:
             return
         self._finished += 1
-        if distributions != self._latest:
-            self.note(distributions)
-            self._latest = distributions
-            if self._always is None or not self._always <= distributions.keys():
-                always = distributions.keys() if self._always is None else self._always
-                self._always, self._layout = distributions.keys() & always, None
+        self.note(distributions)
+        if self._always is None or not self._always <= distributions.keys():
+            always = distributions.keys() if self._always is None else self._always
+            self._always, self._layout = distributions.keys() & always, None
         if not self._constraints.issuperset(constraints := trial.constraints):
             self._constraints.update(constraints)
             self._layout = None

@@ -107,7 +107,7 @@ class Search(ABC):
         bits.advance(key * _JUMP % 2**128)  # type: ignore[attr-defined]
         with self._blas():
             proposal = self._propose_start() if self._starting else self._propose_moves()
-        if self.space.discrete.size:
+        if self.space.may_repeat:
             points = self._novelty.refresh(proposal.points, running, self._rng)
             return proposal._replace(points=points)
         return proposal
@@ -139,7 +139,7 @@ class Search(ABC):
 
     def remember(self, points: Floats, outcomes: Floats) -> None:
         """Keep what outlasts a restart. Results of earlier runs need only this."""
-        if self.space.discrete.size:
+        if self.space.may_repeat:
             self._novelty.add(points)
         if self.space.conditional.size:
             self._conditions.learn(points[complete(outcomes)])
@@ -219,10 +219,11 @@ class Search(ABC):
         return Proposal(points, [names[role] for role in roles.tolist()], individuals, traits)
 
     def _rate(self, screen: Screen, points: Floats) -> Floats:
-        if not self.space.discrete.size:
-            return screen.rate(points)
         points = self._conditions.blank(self.space.snap(points))
-        return np.where(self._novelty.knows(points), np.inf, screen.rate(points))
+        ratings = screen.rate(points)
+        if self.space.may_repeat:
+            ratings[self._novelty.knows(points)] = np.inf
+        return ratings
 
     def _prepare_screen(self) -> None:
         if self.settings.screening:

@@ -42,6 +42,8 @@ class Space:
         self.levels = np.zeros(self.dim)
         self.levels[self.discrete] = np.rint((high - low)[self.discrete] / step[self.discrete]) + 1
         self.count = math.prod(self.levels.tolist()) if step.all() else math.inf  # of points
+        # A continuous axis that every trial has keeps all points apart.
+        self.may_repeat = bool(step.any() and np.all((step > 0) | (conditional > 0)))
         # Half a step beyond each end gives the ends of a grid as wide a cell as the rest.
         self.lower: Floats = self.encode(low - step / 2)
         self.upper: Floats = self.encode(high + step / 2)
