@@ -40,13 +40,13 @@ def tuned_row(data, target, **settings):
     return row | {"over_least_squares": row["rmse"] / row["least_squares"], "cpu_s": seconds}
 
 
-def forecasts(folder, day_ahead, seeds):
+def forecasts(folder, day_ahead, models, seeds):
     series = {
         "tetouan": (folder / "tetouan_hourly.csv", "Zone 1 Power Consumption", "DateTime", 24),
         "taylor": (load_taylor(), "demand", "time", 48),
     }
     for name, (data, target, column, day) in series.items():
-        for model in ("lssvm", "lstm"):
+        for model in models:
             for seed in seeds:
                 settings = {"model": model, "horizon": day if day_ahead else 1, "seed": seed}
                 yield {"data": name, **settings, **tuned_row(data, target, time=column, **settings)}
@@ -54,12 +54,12 @@ def forecasts(folder, day_ahead, seeds):
 
 def accuracy(folder):
     """One step ahead."""
-    return forecasts(folder, False, SEEDS)
+    return forecasts(folder, False, ("lssvm", "lstm"), SEEDS)
 
 
 def day_ahead(folder):
-    """A day ahead, with one seed."""
-    return forecasts(folder, True, SEEDS[:1])
+    """A day ahead, with the LS-SVM and one seed."""
+    return forecasts(folder, True, ("lssvm",), SEEDS[:1])
 
 
 def houses(folder):

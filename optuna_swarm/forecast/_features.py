@@ -9,7 +9,7 @@ import pandas as pd
 
 from optuna_swarm.forecast._clock import DAY, Clock
 from optuna_swarm.forecast._columns import Column
-from optuna_swarm.forecast._numbers import Array
+from optuna_swarm.forecast._numbers import Array, Indices
 from optuna_swarm.forecast._series import carried_forward
 
 _YEAR = 365.25 * DAY
@@ -20,7 +20,7 @@ class Feature(NamedTuple):
     """Columns of the model's input that are chosen and explained together."""
 
     name: str
-    kind: str  # "history" of the target, "calendar", or "other" columns.
+    kind: str  # The target's "history", "calendar", another column's "level", or "other".
     values: Array  # (rows,) or (rows, columns)
     indicator: bool = False  # Zeros and ones, which are not scaled.
 
@@ -121,14 +121,16 @@ class Recipe:
 
         for column, raw in inputs:
             name, encoded = column.name, column.encode(carried_forward(raw))
-            yield Feature(f"{name}: last value", "other", encoded, column.kind == "text")
-            if column.kind == "number":
+            if column.kind == "text":
+                yield Feature(f"{name}: last value", "other", encoded, True)
+            else:
                 values = encoded[:, 0]
+                yield Feature(f"{name}: last value", "level", values)
                 yield Feature(f"{name}: change", "other", values - lagged(values, [1])[:, 0])
-                yield Feature(f"{name}: rolling mean", "other", _rolling(values, self.window)[0])
+                yield Feature(f"{name}: rolling mean", "level", _rolling(values, self.window)[0])
                 if name in self.divisors:
                     ratio = target / np.maximum(values, self.divisors[name])
-                    yield Feature(f"{name}: ratio", "other", ratio)
+                    yield Feature(f"{name}: ratio", "level", ratio)
 
 
 def row_features(inputs: Sequence[tuple[Column, Array]]) -> Iterator[Feature]:
@@ -141,7 +143,8 @@ def row_features(inputs: Sequence[tuple[Column, Array]]) -> Iterator[Feature]:
 
 def lagged(values: Array, lags: Sequence[int]) -> Array:
     """(steps, lags) of earlier values. The first value stands for those before the start."""
-    return values.take(np.arange(len(values))[:, None] - np.array(lags), mode="clip")
+    steps: Indices = np.arange(len(values))[:, None] - np.array(lags)
+    return values.take(steps, mode="clip")
 
 
 def _rolling(values: Array, window: int) -> tuple[Array, Array]:

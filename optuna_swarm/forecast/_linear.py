@@ -15,7 +15,10 @@ from optuna_swarm.forecast._numbers import Array
 
 _STRETCHES = 5
 _PENALTIES = np.logspace(-8, 2, 21)  # Per row.
-_FACTORS = {"other": (0.0, 0.03, 0.2, 1.0), "calendar": (0.0, 1.0)}
+_FACTORS = {"level": (0.0, 0.2, 1.0), "other": (0.0, 1.0), "calendar": (0.0, 1.0)}
+# Other columns' levels drift apart from the target's, and then cost far more than a small gain
+# was worth. They are used only if leaving them out raises the squared error by this factor.
+LEVEL_HANDICAP = 1.1
 
 
 def fit_linear(X: Array, Y: Array, kinds: Sequence[str]) -> tuple[Array, Array]:
@@ -35,6 +38,7 @@ def fit_linear(X: Array, Y: Array, kinds: Sequence[str]) -> tuple[Array, Array]:
         misses = np.column_stack([weights, -np.ones(len(weights))])
         used = np.append(np.arange(width + 1), -1)
         errors[index] += np.sum(misses @ held[np.ix_(used, used)] * misses, axis=1)
+    errors[[choice["level"] > 0 for choice in choices]] *= LEVEL_HANDICAP
     index, penalty = np.unravel_index(errors.argmin(), errors.shape)
     best = _ridge_path(total, scales[index], range(-Y.shape[1], 0))[penalty]
     return best[:-1], best[-1] + Y.mean(axis=0)

@@ -1,4 +1,4 @@
-"""Binary feature selection, with the DGGO paper's cost."""
+"""Which features a model gets: by default, or by binary selection with the DGGO paper's cost."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -6,10 +6,29 @@ from typing import Any
 
 import optuna
 
+from optuna_swarm.forecast._linear import LEVEL_HANDICAP
 from optuna_swarm.forecast._scorer import Scorer
 from optuna_swarm.forecast._studies import Studies
+from optuna_swarm.forecast._task import Task
 
 ALPHA = 0.95  # The weight of the error. The paper leaves it open.
+
+
+def usual_features(task: Task, seed: int) -> list[str] | None:
+    """The features without other columns' levels, or None if an untuned LS-SVM needs those."""
+    kinds = dict(zip(task.scaler.names, task.scaler.kinds, strict=True))
+    steady = [name for name, kind in kinds.items() if kind != "level"]
+    if not 0 < len(steady) < len(kinds):
+        return None
+    scorers = [Scorer(task, features=features, seed=seed) for features in (steady, None)]
+    without, with_levels = (scorer.rmse(scorer.untuned) ** 2 for scorer in scorers)
+    if without > LEVEL_HANDICAP * with_levels:
+        return None
+    task.notes.append(
+        "Other columns' levels barely help, so only their changes are used. --select-features "
+        "tries them one by one."
+    )
+    return steady
 
 
 def selection_cost(error: float, chosen: int, total: int) -> float:

@@ -21,6 +21,7 @@ from optuna_swarm.forecast._reading import Reading
 from optuna_swarm.forecast._result import TuneResult, verdict
 from optuna_swarm.forecast._scorer import MOST_TUNING_ROWS, Scorer
 from optuna_swarm.forecast._selection import select_features as search_features
+from optuna_swarm.forecast._selection import usual_features
 from optuna_swarm.forecast._spaces import Space, find_space
 from optuna_swarm.forecast._studies import Callback, Studies, quiet_optuna
 from optuna_swarm.forecast._table import Source
@@ -112,7 +113,7 @@ def tune(
             seed=seed,
         )
 
-    scorer = scorer_for(None)
+    scorer = scorer_for(None if select_features else usual_features(task, seed))
     settings = {
         "target": task.target,
         "time": task.time,
@@ -161,7 +162,7 @@ def _digest(task: Task) -> str:
     digest.update(np.nan_to_num(samples.actual, nan=np.inf).tobytes())
     for feature in samples.features:
         # Single precision hides the last digits, in which machines differ.
-        if feature.kind == "other":
+        if feature.kind in ("level", "other"):
             digest.update(np.asarray(feature.values, dtype=np.float32).tobytes())
     digest.update(repr(task.recipe and task.recipe.seasons).encode())
     return digest.hexdigest()

@@ -112,6 +112,14 @@ def test_the_model_uses_other_columns_and_the_baselines_are_what_they_say(load):
     assert metrics["test"]["rmse"] < 10 < 50 < rmses["least_squares"]  # The noise is 5.
 
 
+def test_a_useless_level_is_left_out_and_a_curved_effect_is_kept(load):
+    square = (load["Temp °C"].shift(1, fill_value=12) - 12) ** 2
+    curved = quick(load.assign(kW=square + load.index % 2), trials=1)
+    assert "Temp °C: last value" in curved.metrics["features"]
+    useless = quick(load.assign(**{"Temp °C": load["Temp °C"].to_numpy()[::-1]}), trials=1)
+    assert [name for name in useless.metrics["features"] if ":" in name] == ["Temp °C: change"]
+
+
 def test_a_trend_is_followed_beyond_the_training_range(load):
     load["kW"] += 20 * np.arange(len(load))
     assert quick(load).metrics["test"]["rmse"] < 15
@@ -125,7 +133,15 @@ def test_the_linear_part_is_a_ridge_regression_that_ignores_a_drifting_column():
     exact = Ridge(alpha=1e-6).fit(X, Y)
     np.testing.assert_allclose(X @ slopes + intercept, exact.predict(X), atol=1e-5)
     Y[[*range(20), *range(-30, 0)], 1] += 1  # High at both ends, whatever the second column does.
-    assert abs(fit_linear(X, Y, ["history", "other"])[0][1, 1]) < 0.01
+    assert abs(fit_linear(X, Y, ["history", "level"])[0][1, 1]) < 0.01
+
+
+@pytest.mark.parametrize(("effect", "used"), [(0.2, False), (1.0, True)])
+def test_another_columns_level_must_earn_its_place(effect, used):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 2))
+    Y = X @ [[1.0], [effect]] + rng.normal(size=(2000, 1))
+    assert (fit_linear(X, Y, ["history", "level"])[0][1, 0] != 0) == used
 
 
 def test_shared_folds_score_as_refitting_does(houses):
