@@ -45,6 +45,8 @@ def spoken(baseline: str) -> str:
 
 def verdict(model: str, rmse: float, baselines: dict[str, float]) -> str:
     """Say plainly whether the tuned model's test RMSE beats the baselines'."""
+    rmse = float(f"{rmse:.5g}")  # Figures that are shown alike are a tie.
+    baselines = {name: float(f"{value:.5g}") for name, value in baselines.items()}
     ranked = sorted(baselines, key=baselines.__getitem__)
     winners = [
         f"{spoken(name)} ({baselines[name]:.5g})" for name in ranked if baselines[name] < rmse

@@ -253,7 +253,7 @@ def test_the_verdict_says_when_a_baseline_wins():
         "A baseline wins: the tuned lstm (test RMSE 2) is worse than least squares (1)."
     )
     assert "beats every baseline" in verdict("lstm", 2, {"last_value": 3})
-    assert "only ties" in verdict("lstm", 2, {"untuned": 2})
+    assert "only ties" in verdict("lstm", 2, {"untuned": 1.9999999})
 
 
 def test_the_built_in_series():
