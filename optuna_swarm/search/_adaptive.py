@@ -30,7 +30,7 @@ class AdaptiveSearch(Search):
         self._champion = min(self._champion, *map(tuple, outcomes[:, : VALUE + 1].tolist()))
 
     def _start_run(self) -> None:
-        self._sizing = Sizing(self.settings, self.space.dim, self._n_objectives)
+        self._sizing = Sizing(self.settings, self.space, self._n_objectives)
         super()._start_run()
 
     def _size(self, first: int, restarts: int) -> int:

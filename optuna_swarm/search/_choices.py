@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from optuna_swarm.algorithms import Floats
 
-_FORCED_SHARE = 0.2
+_FORCED_SHARE = 0.15
 
 
 def choose(moved: Floats, leader: Floats, pool: Floats, levels: Floats, rng: Generator) -> Floats:

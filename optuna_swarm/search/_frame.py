@@ -4,6 +4,7 @@ import numpy as np
 
 from optuna_swarm.algorithms import Floats
 from optuna_swarm.search._space import Space
+from optuna_swarm.search._temper import temper_for
 
 MAX_TURNING_DIM = 64  # Above this a shape only stretches the axes, so that its cost stays linear.
 _MAX_CONDITION = 1e12
@@ -18,6 +19,7 @@ class Frame:
         self.axes = space.numeric if space.categorical.size else slice(None)
         self.dim = len(space.numeric)
         self.turns = self.dim <= MAX_TURNING_DIM
+        self.damping = temper_for(space).damping
         self.step = _FIRST_STEP  # the unit, as a share of the box
         # The square root of a covariance whose determinant is 1, or its diagonal; and the inverse.
         self._shape = self._inverse = np.eye(self.dim) if self.turns else np.ones(self.dim)

@@ -12,13 +12,14 @@ from optuna_swarm.search._history import History
 from optuna_swarm.search._model import Model
 from optuna_swarm.search._ranking import VALUE, complete, sound
 from optuna_swarm.search._space import Space
+from optuna_swarm.search._temper import temper_for
 
 N_LATEST = 84  # The model is fitted to this many of the latest results,
 _N_BEST = 60  # and to at most this many of the best.
-_CHOICE_DISTANCE = 2.0  # How many steps away another choice counts as.
+_CHOICE_DISTANCE = 1.0  # How many steps away another choice counts as.
 _FARTHEST = 1e6  # In typical distances; it keeps fourth powers finite.
-_SMOOTHING = 0.15
-_KNEE = 3.0
+_RISK_SMOOTHING = 0.15
+_CONSTRAINT_KNEE = 3.0
 
 
 class _Models(NamedTuple):
@@ -77,16 +78,17 @@ class Screen:
         z = np.minimum(np.maximum(z / radius, -_FARTHEST), _FARTHEST)
         limits = []
         if not self._complete.all():
-            limits.append(Model(z, np.where(self._complete, -1.0, 1.0)[:, None], _SMOOTHING))
+            limits.append(Model(z, np.where(self._complete, -1.0, 1.0)[:, None], _RISK_SMOOTHING))
             z, outcomes = z[self._complete], outcomes[self._complete]
         if outcomes.shape[1] > VALUE + count:
-            constraints = _compress(np.nan_to_num(outcomes[:, VALUE + count :]), _KNEE)
+            constraints = _compress(np.nan_to_num(outcomes[:, VALUE + count :]), _CONSTRAINT_KNEE)
             # One that says nothing of its slack (unset, or 0 when met) needs a margin to be fitted.
             constraints[(constraints == 0) & (constraints.min(axis=0) == 0)] = -0.4
             limits.insert(0, Model(z, constraints, 1e-3))
         values = outcomes[:, VALUE : VALUE + count]
         # A front is compared along its whole length, so its values are left nearly as they are.
-        knee, smoothing = (_KNEE, _SMOOTHING) if count == 1 else (30, 0.02)
+        temper = temper_for(self._space)
+        knee, smoothing = (temper.knee, temper.smoothing) if count == 1 else (30, 0.02)
         values = _compress(values - values.min(axis=0), knee)
         attained = values if count == 1 else values[sound(outcomes)]
         return _Models(radius, Model(z, values, smoothing), attained, limits)

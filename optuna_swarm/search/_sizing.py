@@ -3,11 +3,11 @@
 import math
 
 from optuna_swarm.search._settings import Settings
+from optuna_swarm.search._space import Space
+from optuna_swarm.search._temper import temper_for
 
 _GROWTH = 1.5  # per restart
 _MAX_GROWTHS = 4
-_BASE, _PER_LOG = 3.5, 1.5  # individuals, and more for each factor of e in the dimension
-_UNSCREENED = 2.5  # Without a model to pick for it, a swarm needs more individuals.
 _CROWD_PER_AXIS = 18  # L-SHADE's first population
 
 
@@ -18,13 +18,17 @@ class Sizing:
     crowd carries its own scale and shape, so it is not steered until it has dwindled.
     """
 
-    def __init__(self, settings: Settings, dim: int, n_objectives: int) -> None:
+    def __init__(self, settings: Settings, space: Space, n_objectives: int) -> None:
+        dim, temper = space.dim, temper_for(space)
         self._fixed, self._budget = settings.population_size, settings.n_trials or math.inf
         self._fewest = settings.algorithm.min_population
-        base = _BASE + _PER_LOG * math.log(dim)
-        base *= (1 if settings.screening else _UNSCREENED) * min(n_objectives, 2)
+        base = temper.individuals + 1.5 * math.log(dim)
+        if not settings.screening:  # Without a model to pick for it, a swarm needs more members.
+            base = 2.5 * (3.5 + 1.5 * math.log(dim))
+        base *= min(n_objectives, 2)
         self.base = max(round(base), self._fewest + 1)
-        self.start = round(min(max(1.5 * dim, 8), 60, self._budget / 4))  # points before any move
+        starters = max(temper.starters_per_axis * len(space.numeric), temper.fewest_starters)
+        self.start = round(min(starters, 60, self._budget / 4))  # points before any move
         crowd = min(_CROWD_PER_AXIS * dim, self._budget / 500, 1000)
         long = 2000 * dim <= self._budget < math.inf and crowd > 2 * self.base
         self._crowd = crowd if settings.algorithm.shrinks and long and n_objectives == 1 else 0

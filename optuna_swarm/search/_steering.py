@@ -12,7 +12,6 @@ from optuna_swarm.search._screening import Screen
 
 FRONT = 3  # With several objectives, this many populations' worth of points stand for the front.
 _LONGEST_STEP = 0.3
-_DAMPING = 0.8
 _SUCCESS_TARGET = 0.52
 _REACH = 3.0
 _RANK_RATE, _UNSCREENED_RANK_RATE = 0.1, 0.4
@@ -104,7 +103,7 @@ def _control_step(
     standing = history.outcomes[row : history.alive, : VALUE + history.n_objectives]
     ties = (standing[fresh[row:]] == standing[0]).all(axis=1)
     passed = np.count_nonzero(fresh[:row]) + np.count_nonzero(ties)
-    change = _DAMPING * (passed / count - target) * min(1, count / size)
+    change = frame.damping * (passed / count - target) * min(1, count / size)
     frame.step = min(max(frame.step * math.exp(change), 1e-16), _LONGEST_STEP)
 
 
