@@ -38,7 +38,7 @@ __getattr__ = lazy_exports(
     __name__,
     dict.fromkeys(__all__, "samplers")
     | {"minimize": "search"}
-    | {name: name for name in ("forecast", "harness", "models", "plots", "problems")},
+    | {name: name for name in ("forecast", "harness", "models", "plots", "problems", "samplers")},
     extras={"forecast": "bench", "harness": "bench"},
 )
 

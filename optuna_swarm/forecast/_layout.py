@@ -12,6 +12,7 @@ from optuna_swarm.forecast._reading import MISSING, name_key
 
 _VALUE = re.compile(r"\W{0,3}\d|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W+\d", re.I)
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean)\W*", re.I)
+_COUNTER = re.compile(r"^\W*(n|no|nr|num\w*|row|index|t|step)?\W*$|id$", re.I)
 _TOP_ROWS = 200  # How far down the header may stand.
 
 
@@ -117,6 +118,13 @@ def _named(header: list[str], lines: list[int], body: list[list[str]]) -> pd.Dat
     used = (frame != "").any()
     width = max(used[used].index) + 1
     if min(map(len, body)) == len(header) + 1:
+        counts = frame[0].tolist() == [str(row + 1) for row in range(len(frame))]
+        if counts and width == len(header) and header[-1] and not _COUNTER.search(header[0]):
+            raise ValueError(
+                "Each row has one field more than the header, counts up in its first and is empty "
+                f"in its last, so that count may be {header[0]!r} or R's row names. Add a "
+                "separator to the header: at its end for the former, at its start for the latter."
+            )
         while header and not header[-1]:  # Separators at the end of every line.
             header = header[:-1]
     if header and width > len(header):

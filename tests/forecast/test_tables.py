@@ -310,3 +310,14 @@ def test_real_tables(file, target, time, rows, first, step, datasets):
     assert np.isfinite(task.samples.actual).sum() == rows
     assert task.samples.actual[0] == first
     assert (task.clock and task.clock.describe()) == step
+
+
+def test_a_count_before_a_blank_last_field_is_row_names_or_an_id(saved):
+    rows = "".join(f"{n},{n * 7 % 5},{n * 3},\n" for n in range(1, 30))
+
+    with pytest.raises(ValueError, match="R's row names"):
+        read_table(saved("load,heat,remark\n" + rows))
+
+    assert read_table(saved("No,load,heat\n" + rows))["heat"].iloc[0] == 3
+    assert read_table(saved("day,load,heat,\n" + rows))["heat"].iloc[0] == 3
+    assert read_table(saved(",load,heat,remark\n" + rows))["heat"].iloc[0] == 3
