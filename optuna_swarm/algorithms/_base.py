@@ -124,4 +124,4 @@ def draw_c(shape: tuple[int, ...], rng: Generator) -> Floats:
 
 def spiral(target: Floats, x: Floats, turn: Floats) -> Floats:
     """The logarithmic spiral of WOA and GGO, |P − X|·e^l·cos(2πl), as an offset."""
-    return np.abs(target - x) * (np.exp(turn) * np.cos(2 * np.pi * turn))
+    return np.asarray(np.abs(target - x) * (np.exp(turn) * np.cos(2 * np.pi * turn)))

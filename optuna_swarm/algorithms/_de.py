@@ -69,7 +69,7 @@ def _current_to_pbest(swarm: Swarm, scale: Floats, rng: Generator) -> Floats:
     good = swarm.members[swarm.order[rng.integers(max(2, round(_BEST_SHARE * size)), size=len(x))]]
     plus = rng.integers(size, size=len(x))
     minus = (plus + rng.integers(1, len(pool), size=len(x))) % len(pool)
-    return x + scale * (good - x + pool[plus] - pool[minus])
+    return np.asarray(x + scale * (good - x + pool[plus] - pool[minus]))
 
 
 def _cross(x: Floats, mutant: Floats, rate: Floats | float, rng: Generator) -> Floats:

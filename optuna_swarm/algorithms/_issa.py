@@ -45,7 +45,9 @@ class ISSA(SSA):
         """Change 2: a producer with no alarm goes to X·(1 + Q), Q clipped to [−1, 1]."""
         if not self.growth:
             return super()._forage(x, rank, horizon, rng)
-        return x * (1 + np.minimum(np.maximum(rng.standard_normal(self._each(x)), -1), 1))
+        return np.asarray(
+            x * (1 + np.minimum(np.maximum(rng.standard_normal(self._each(x)), -1), 1))
+        )
 
     def _flee(self, x: Floats, leader: Floats, swarm: Swarm, rng: Generator) -> Floats:
         """Change 3: a scout flees to L·P + β·|X − L·P|, L being a Lévy step."""
@@ -62,7 +64,7 @@ class ISSA(SSA):
             return super()._beta(x, swarm, rng)
         decay = (1 - swarm.progress) ** 1.5
         if self.adaptive:
-            return decay * super()._beta(x, swarm, rng)
+            return np.asarray(decay * super()._beta(x, swarm, rng))
         best, worst = swarm.fitness
         return np.array(best - (best - worst) * decay)
 

@@ -79,7 +79,7 @@ class SSA(Algorithm):
         if self.adaptive:
             return leader + steps / 2
         # The paper's pseudo-inverse of a ±1 row is that row over its length: one step for all axes.
-        return leader + np.add.reduce(steps, axis=1, keepdims=True) / x.shape[1]
+        return np.asarray(leader + np.add.reduce(steps, axis=1, keepdims=True) / x.shape[1])
 
     def _starve(self, x: Floats, rank: Ints, worst: Floats, rng: Generator) -> Floats:
         """A follower in the lower half flies elsewhere: Q·exp((W − X)/i²) (eq. 4)."""
